@@ -1,0 +1,37 @@
+PREFIX  ?= $(HOME)/.local
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+
+GOBUILD  = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X github.com/llmhost/llmhost/internal/buildinfo.stamped=$(VERSION)'
+BUF      = go tool -modfile=tools/buf/go.mod buf
+GOLANGCI = go tool -modfile=tools/lint/go.mod golangci-lint
+# The race detector needs a C compiler, which a machine with only Go and make lacks.
+RACE    := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+
+.PHONY: build test lint demo generate install clean
+
+build:
+	$(GOBUILD) -o bin/ ./host/cmd/llmhost
+	$(GOBUILD) -o bin/plugins/ ./plugins/...
+
+test:
+	go test $(RACE) ./...
+
+lint:
+	go vet ./...
+	$(GOLANGCI) run
+	$(BUF) lint
+
+demo: build
+	bin/llmhost demo
+
+generate:
+	$(BUF) generate
+	go generate ./...
+
+install: build
+	install -d '$(DESTDIR)$(PREFIX)/bin' '$(DESTDIR)$(PREFIX)/libexec/llmhost'
+	install -m 755 bin/llmhost '$(DESTDIR)$(PREFIX)/bin'
+	install -m 755 bin/plugins/* '$(DESTDIR)$(PREFIX)/libexec/llmhost'
+
+clean:
+	rm -rf bin dist

@@ -1,0 +1,52 @@
+package sdk
+
+import (
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+	"google.golang.org/grpc"
+
+	"github.com/llmhost/llmhost/internal/protocol"
+)
+
+// Serve runs the plugin until its host stops it or is gone. Call it from main.
+// Standard input and output belong to the host; log with [Logger].
+func Serve(p Plugin) {
+	// The host reads the level of each JSON line and filters them.
+	log := hclog.New(&hclog.LoggerOptions{Output: os.Stderr, Level: hclog.Debug, JSONFormat: true})
+	if handshake := protocol.Handshake(); os.Getenv(handshake.MagicCookieKey) == handshake.MagicCookieValue {
+		go exitWithHost()
+	}
+	plugin.Serve(&plugin.ServeConfig{
+		HandshakeConfig: protocol.Handshake(),
+		Plugins:         protocol.PluginSet(&server{plugin: p, log: log}),
+		Logger:          hclog.New(&hclog.LoggerOptions{Output: os.Stderr, Level: hclog.Warn, JSONFormat: true}),
+		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
+			return grpc.NewServer(append(options, grpc.MaxRecvMsgSize(protocol.MaxMessageBytes))...)
+		},
+	})
+}
+
+// exitWithHost waits on standard input, a pipe that only the host holds open. It
+// ends however the host does, even by SIGKILL, so the socket is removed here.
+func exitWithHost() {
+	gone := make(chan os.Signal, 1)
+	signal.Notify(gone, syscall.SIGTERM)
+	go func() {
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		gone <- syscall.SIGTERM
+	}()
+	<-gone
+	if dir := os.Getenv(plugin.EnvUnixSocketDir); dir != "" {
+		sockets, _ := filepath.Glob(filepath.Join(dir, "plugin[0-9]*"))
+		for _, path := range append(sockets, dir) {
+			_ = os.Remove(path) //nolint:gosec // The host chose the folder.
+		}
+	}
+	os.Exit(0)
+}
