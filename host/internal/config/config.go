@@ -26,6 +26,9 @@ type Config struct {
 	Routes  []Route
 	Aliases []Alias
 	Gateway Gateway
+
+	// providers remembers where each route's keys stand in the file.
+	providers *value
 }
 
 // Route is one entry of `providers`.
@@ -66,5 +69,9 @@ func (c *Config) Route(name string) (route Route, configured bool) {
 			return r, true
 		}
 	}
-	return Route{Name: name, IdleTimeout: DefaultIdleTimeout, StallTimeout: DefaultStallTimeout, Settings: "{}"}, false
+	return defaultRoute(name), false
+}
+
+func defaultRoute(name string) Route {
+	return Route{Name: name, IdleTimeout: DefaultIdleTimeout, StallTimeout: DefaultStallTimeout, Settings: "{}"}
 }

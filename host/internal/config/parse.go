@@ -1,0 +1,86 @@
+package config
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const maxFileBytes = 1 << 20
+
+var (
+	yamlError  = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
+	tabIndent  = regexp.MustCompile(`^ *\t\s*[^\s#]`)
+	jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+)
+
+// parse reads one YAML or JSON document. A file without one is null.
+func parse(data []byte) (*value, error) {
+	if len(data) > maxFileBytes {
+		return nil, &Error{Message: "the file is larger than 1 MiB"}
+	}
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if json.Valid(data) {
+		data = jsonAsYAML(data)
+	}
+	root := &value{node: &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}}
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	for {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return root, new(expansion).expand(root, 0)
+		} else if err != nil {
+			return nil, syntaxError(data, err)
+		}
+		next := &value{node: document.Content[0], line: document.Content[0].Line}
+		if root.isNull() {
+			root = next
+		} else if !next.isNull() {
+			return nil, next.errorf("a second YAML document starts here; remove the --- above it")
+		}
+	}
+}
+
+// jsonAsYAML rewrites, on the same lines, the parts of JSON that the YAML library
+// refuses: some escapes, such as surrogate pairs, and leading tabs.
+func jsonAsYAML(data []byte) []byte {
+	return jsonString.ReplaceAllFunc(bytes.ReplaceAll(data, []byte("\t"), []byte(" ")), func(quoted []byte) []byte {
+		var text string
+		_ = json.Unmarshal(quoted, &text) // The whole document is valid.
+		return strconv.AppendQuote(nil, text)
+	})
+}
+
+func syntaxError(data []byte, err error) *Error {
+	match := yamlError.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(match[1]) // 0 if the library names none.
+	problem := match[2]
+	if name, ok := strings.CutPrefix(problem, "unknown anchor '"); ok {
+		// The name is left out, for it may be a password that starts with a star.
+		before, _, _ := bytes.Cut(data, []byte("*"+strings.TrimSuffix(name, "' referenced")))
+		return &Error{Line: 1 + bytes.Count(before, []byte("\n")), Message: "this * refers to no anchor; put text that starts with * in quotes"}
+	}
+	if strings.Contains(problem, "tab character") || strings.Contains(problem, "cannot start any token") {
+		if tabbed := firstTabIndent(data, line); tabbed > 0 {
+			return &Error{Line: tabbed, Message: "this line is indented with a tab; YAML needs spaces"}
+		}
+	}
+	return &Error{Line: line, Message: "not valid YAML: " + problem}
+}
+
+// firstTabIndent searches from a line on, since the library may blame the value before the tab.
+func firstTabIndent(data []byte, from int) int {
+	number := 0
+	for line := range bytes.Lines(data) {
+		if number++; number >= from && tabIndent.Match(line) {
+			return number
+		}
+	}
+	return 0
+}
