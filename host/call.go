@@ -1,0 +1,156 @@
+package host
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"time"
+
+	"github.com/llmhost/llmhost/host/internal/supervisor"
+	"github.com/llmhost/llmhost/sdk/llm"
+)
+
+// CallOptions lets a consumer follow a call. All fields are optional. The functions
+// run on the caller's goroutine; an error from one ends the call, and is never retried.
+type CallOptions struct {
+	// OnEvent gets every chunk of every attempt, live, and each retry before its wait.
+	OnEvent func(Event) error
+	// OnIdle runs when all events at hand have been given: the moment to flush a buffer.
+	OnIdle func() error
+	// Committed reports whether the consumer has passed on output that it cannot
+	// take back. A failure is then final.
+	Committed func() bool
+}
+
+// Call makes attempts until one gives a whole answer or recovery gives up.
+//
+// When the model gave no answer, the error is the [*llm.Failure] in Result.Finish. Any
+// other error is the caller's own: a [*ConfigError], [ErrInvalidRequest], or that of
+// middleware, a hook or a consumer.
+func (h *Host) Call(ctx context.Context, request *llm.Request, options CallOptions) (Result, error) {
+	c := &call{host: h, request: request, options: options, result: Result{ID: rand.Text()}}
+	err := c.run(ctx)
+	return c.result, err
+}
+
+// call is the state that outlives one attempt.
+type call struct {
+	host    *Host
+	request *llm.Request
+	options CallOptions
+	target  target
+	retries []llm.RetryTally
+	result  Result
+}
+
+func (c *call) run(ctx context.Context) (err error) {
+	if err := validate(c.request); err != nil {
+		return err
+	}
+	if c.target, err = c.host.target(ctx, c.request.Model); err != nil {
+		return err
+	}
+	for {
+		failed, err := c.attempt(ctx)
+		if err != nil || failed == nil {
+			return err
+		}
+		retry, err := c.recover(ctx, failed)
+		if err != nil {
+			return err
+		}
+		if retry == nil {
+			return c.fail(ctx, failed.Failure)
+		}
+		if err := c.announce(retry); err != nil {
+			return err
+		}
+		if aborted := c.wait(ctx, retry.Delay); aborted != nil {
+			return c.fail(ctx, aborted)
+		}
+	}
+}
+
+// attempt asks once, from the original request. It returns nil and nil for a whole answer.
+func (c *call) attempt(ctx context.Context) (*llm.FailedAttempt, error) {
+	started := time.Now()
+	prepared, err := c.host.prepare(ctx, c.target, c.request)
+	if err != nil {
+		return nil, err
+	}
+	defer prepared.Close()
+	prepared.onIdle = c.options.OnIdle
+
+	record := prepared.newRecord(started)
+	defer func() { c.result.Attempts = append(c.result.Attempts, *record) }()
+	var assembler llm.Assembler
+	for chunk, err := range prepared.stream(c.request) {
+		if err != nil {
+			return nil, err
+		}
+		if err := assembler.Add(chunk); err != nil { // The adapter's grammar was checked already.
+			return nil, fmt.Errorf("middleware broke the stream: %w", err)
+		}
+		record.note(chunk, prepared.model.Price)
+		if err := c.emit(Event{Chunk: chunk}); err != nil {
+			return nil, err
+		}
+	}
+
+	answer, err := assembler.Answer()
+	if failure, ok := err.(*llm.Failure); ok { //nolint:errorlint // The assembler does not wrap it.
+		record.Failure = failure
+		return &llm.FailedAttempt{
+			Route: c.target.route, Model: c.target.model, Failure: failure,
+			Policy: prepared.policy, OutputBegan: record.FirstOutput > 0,
+		}, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("middleware broke the stream: %w", err)
+	}
+	c.result.Answer = *answer
+	return nil, nil
+}
+
+func (c *call) emit(event Event) error {
+	if c.options.OnEvent == nil {
+		return nil
+	}
+	return c.options.OnEvent(event)
+}
+
+func (c *call) announce(retry *Retry) error {
+	c.result.Attempts[len(c.result.Attempts)-1].Retry = retry
+	if err := c.emit(Event{Retry: retry}); err != nil || c.options.OnIdle == nil {
+		return err
+	}
+	return c.options.OnIdle()
+}
+
+func (c *call) wait(ctx context.Context, delay time.Duration) *llm.Failure {
+	closing := c.host.supervisor.Context()
+	select {
+	case <-time.After(delay):
+		return nil
+	case <-ctx.Done():
+		return supervisor.Aborted(ctx)
+	case <-closing.Done():
+		return supervisor.Aborted(closing)
+	}
+}
+
+// fail ends the call. A caller who cancelled meanwhile is told so, since recovery was cut short.
+func (c *call) fail(ctx context.Context, failure *llm.Failure) error {
+	if ctx.Err() != nil && failure.Code() != llm.CodeAborted {
+		failure = supervisor.Aborted(ctx)
+	}
+	c.result.Finish = *llm.Failed(failure)
+	return failure
+}
+
+func validate(request *llm.Request) error {
+	if err := request.Validate(); err != nil {
+		return fmt.Errorf("%w: %w", ErrInvalidRequest, err)
+	}
+	return nil
+}

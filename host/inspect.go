@@ -1,0 +1,134 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/llmhost/llmhost/host/internal/supervisor"
+	"github.com/llmhost/llmhost/sdk/llm"
+)
+
+// PluginState says what a plugin is doing.
+type PluginState string
+
+// The states of a plugin.
+const (
+	PluginRunning PluginState = "running"
+	PluginIdle    PluginState = "idle"   // it starts when it is needed
+	PluginFailed  PluginState = "failed" // its last start did not succeed
+)
+
+// PluginInfo describes a program in a plugins folder.
+type PluginInfo struct {
+	// Name is the file's name without its extension, by which configuration knows the plugin.
+	Name     string
+	Version  string
+	Path     string
+	Adapter  bool
+	Recovery bool
+	State    PluginState
+	// PID is 0 unless the plugin is running.
+	PID      int
+	Restarts int
+	// Problem says why the plugin failed.
+	Problem error
+}
+
+// Plugins lists the plugins by name. It starts only those that it has never seen.
+func (h *Host) Plugins(ctx context.Context) []PluginInfo {
+	var infos []PluginInfo
+	for _, plugin := range h.supervisor.Plugins(ctx) {
+		infos = append(infos, pluginInfo(plugin))
+	}
+	return infos
+}
+
+func pluginInfo(plugin *supervisor.Generation) PluginInfo {
+	status := plugin.Status()
+	info := PluginInfo{Name: plugin.Name(), Path: status.Path, State: PluginIdle, PID: status.PID, Restarts: status.Restarts, Problem: status.Problem}
+	if d := status.Description; d != nil {
+		info.Version, info.Adapter, info.Recovery = d.Version, d.Adapter, d.Recovery
+	}
+	if status.PID != 0 {
+		info.State = PluginRunning
+	} else if status.Problem != nil {
+		info.State = PluginFailed
+	}
+	return info
+}
+
+// RouteInfo describes a route that is configured or offered.
+type RouteInfo struct {
+	Name string
+	// Plugin is the owner, or "" if there is none.
+	Plugin       string
+	DefaultModel string
+	// KeyEnv names the variables whose keys go to the plugin.
+	KeyEnv []string
+	// Configured says that the configuration file names the route.
+	Configured bool
+	// Live says that the route has an owner and, if it needs one, a key.
+	Live bool
+	// Policy is the default, overridden by AdapterRetry and then by UserRetry.
+	Policy       llm.RetryPolicy
+	AdapterRetry llm.RetryOverride
+	UserRetry    llm.RetryOverride
+	// Problem says why the route cannot serve. A mistake in its settings is a [*ConfigError].
+	Problem error
+}
+
+// Routes lists the routes by name. It starts every plugin, to have it check its settings.
+func (h *Host) Routes(ctx context.Context) []RouteInfo {
+	var starting sync.WaitGroup
+	for _, plugin := range h.supervisor.Plugins(ctx) {
+		if plugin.Description() != nil {
+			starting.Go(func() { _, _ = plugin.Process(ctx) }) // A problem shows in its status.
+		}
+	}
+	starting.Wait()
+
+	var infos []RouteInfo
+	for _, r := range h.supervisor.Routes(ctx) {
+		info := RouteInfo{
+			Name: r.Name, DefaultModel: r.Offer().DefaultModel, KeyEnv: slices.Clone(r.KeyEnv()),
+			Configured: r.Configured, UserRetry: r.Retry, Problem: r.Problem,
+		}
+		if r.Owner != nil {
+			info.Plugin, info.AdapterRetry = r.Owner.Name(), r.ProviderRetry()
+			if info.Policy, info.Problem = r.Policy(); info.Problem == nil {
+				info.Problem = r.Owner.Status().Problem
+			}
+		}
+		info.Live = info.Problem == nil && h.isLive(r)
+		infos = append(infos, info)
+	}
+	return infos
+}
+
+// Problems lists what is wrong with the plugins and routes. It asks no provider.
+func (h *Host) Problems(ctx context.Context) []error {
+	var problems []error
+	add := func(problem error) {
+		if problem != nil && !slices.ContainsFunc(problems, func(known error) bool { return known.Error() == problem.Error() }) {
+			problems = append(problems, problem)
+		}
+	}
+	routes, plugins := h.Routes(ctx), h.Plugins(ctx)
+	for _, plugin := range plugins {
+		add(plugin.Problem)
+	}
+	for _, route := range routes {
+		add(route.Problem)
+	}
+	for _, route := range h.supervisor.Routes(ctx) {
+		if _, failure := h.credential(route); failure != nil && (route.Configured || h.isLive(route)) {
+			add(failure)
+		}
+	}
+	if !slices.ContainsFunc(plugins, func(p PluginInfo) bool { return p.Recovery }) {
+		add(errors.New(noRecoveryPlugin))
+	}
+	return problems
+}

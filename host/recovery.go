@@ -1,0 +1,120 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/llmhost/llmhost/host/internal/supervisor"
+	"github.com/llmhost/llmhost/internal/protocol"
+	"github.com/llmhost/llmhost/sdk/llm"
+)
+
+// recoverTimeout is how long a recovery plugin has to decide before it counts as stalled.
+const recoverTimeout = 3 * time.Second
+
+// RecoveryHook decides, in the host's own process, whether a failed attempt is tried
+// again. Each hook's retries are counted under a key of its own, so they spend nothing
+// of the route's policy. The attempt's Policy is zero if no plugin serves the route.
+type RecoveryHook func(ctx context.Context, attempt llm.FailedAttempt) (llm.Decision, error)
+
+// recover asks the chain in order. The first answer wins; nil makes the failure final.
+func (c *call) recover(ctx context.Context, failed *llm.FailedAttempt) (*Retry, error) {
+	if failed.Failure.Code() == llm.CodeAborted || ctx.Err() != nil || c.options.Committed != nil && c.options.Committed() {
+		return nil, nil
+	}
+	failed.Earlier = slices.Clone(c.retries)
+	if retry, err := c.askHooks(ctx, *failed); retry != nil || err != nil {
+		return retry, err
+	}
+	return c.askPlugins(ctx, *failed), nil
+}
+
+func (c *call) askHooks(ctx context.Context, failed llm.FailedAttempt) (*Retry, error) {
+	for i, hook := range c.host.options.Recovery {
+		failed.PolicyKey = fmt.Sprintf(`["hook",%d]`, i)
+		failed.Policy.RetryableCodes = slices.Clone(failed.Policy.RetryableCodes)
+		decision, err := hook(ctx, failed)
+		if err != nil {
+			return nil, err
+		}
+		if decision.Retry {
+			return c.count(failed, decision.Delay), nil
+		}
+	}
+	return nil, nil
+}
+
+func (c *call) askPlugins(ctx context.Context, failed llm.FailedAttempt) *Retry {
+	if failed.Policy.Mode == "" {
+		return nil
+	}
+	failed.PolicyKey = failed.Policy.Key()
+	asked := false
+	for _, plugin := range c.host.supervisor.Plugins(ctx) {
+		if description := plugin.Description(); description == nil || !description.Recovery {
+			continue
+		}
+		asked = true
+		if decision := c.host.askPlugin(ctx, plugin, failed); decision.Retry {
+			retry := c.count(failed, decision.Delay)
+			if failed.Policy.Mode == llm.RetryNormal {
+				retry.Max = failed.Policy.MaxRetries
+			}
+			return retry
+		}
+	}
+	if !asked && ctx.Err() == nil {
+		c.host.warnNoRecovery.Do(func() { c.host.log.Warn(noRecoveryPlugin) })
+	}
+	return nil
+}
+
+const noRecoveryPlugin = "no recovery plugin such as llm-retry is installed, so every failure is final"
+
+// askPlugin gives a plugin that dies or stalls one more chance, in a new process.
+func (h *Host) askPlugin(ctx context.Context, plugin *supervisor.Generation, failed llm.FailedAttempt) llm.Decision {
+	for range 2 {
+		decision, failure := decide(ctx, plugin, failed)
+		if failure == nil || failure.Code() == llm.CodeAborted {
+			return decision
+		}
+		h.log.Warn("a recovery plugin gave no decision", "error", h.secrets.Redact(failure.Message()))
+		if failure.Code() != llm.CodeTransport {
+			break
+		}
+	}
+	return llm.Decision{}
+}
+
+func decide(ctx context.Context, plugin *supervisor.Generation, failed llm.FailedAttempt) (llm.Decision, *llm.Failure) {
+	process, failure := plugin.Process(ctx)
+	if failure != nil {
+		return llm.Decision{}, failure
+	}
+	stalled := time.AfterFunc(recoverTimeout, func() { process.Kill(fmt.Sprint("did not decide within ", recoverTimeout, " and was killed")) })
+	response, err := process.Recover(ctx, protocol.FailedAttemptToProto(failed))
+	stalled.Stop()
+	if err != nil {
+		return llm.Decision{}, plugin.CallFailure(ctx, process, err)
+	}
+	return llm.Decision{Retry: response.GetRetry(), Delay: protocol.Duration(response.GetDelayMs())}, nil
+}
+
+// count adds a retry to the call's tallies.
+func (c *call) count(failed llm.FailedAttempt, delay time.Duration) *Retry {
+	tally := llm.RetryTally{Route: failed.Route, Model: failed.Model, PolicyKey: failed.PolicyKey, Code: failed.Failure.Code()}
+	i := slices.IndexFunc(c.retries, func(t llm.RetryTally) bool {
+		t.Count = 0
+		return t == tally
+	})
+	if i < 0 {
+		i, c.retries = len(c.retries), append(c.retries, tally)
+	}
+	c.retries[i].Count++
+	return &Retry{
+		Route: failed.Route, Model: failed.Model, Failure: failed.Failure,
+		Number: failed.Retries() + 1, Delay: max(delay, 0), PolicyKey: failed.PolicyKey,
+	}
+}

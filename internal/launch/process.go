@@ -1,0 +1,183 @@
+// Package launch runs one plugin process. It adds what go-plugin leaves to its
+// host: deadlines, a process group, a clean environment, a lifeline, and last words.
+package launch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+	"github.com/hashicorp/go-plugin/runner"
+	"google.golang.org/grpc"
+	health "google.golang.org/grpc/health/grpc_health_v1"
+
+	"github.com/llmhost/llmhost/internal/protocol"
+	pb "github.com/llmhost/llmhost/proto/llmhost/v1"
+)
+
+const (
+	// stopGrace is how long a plugin has to exit after its standard input ends.
+	stopGrace = time.Second
+	// exitGrace is how long a process that has stopped answering has to exit by
+	// itself, which tells more than killing it.
+	exitGrace = 500 * time.Millisecond
+	// HealthTimeout is how long a plugin has to answer a health check.
+	HealthTimeout = 5 * time.Second
+)
+
+// ErrDied marks a start that failed because the program exited.
+var ErrDied = errors.New("died")
+
+// Spec says what to run.
+type Spec struct {
+	// Path is the file to execute, and Arg0 the name that it sees and shows in ps.
+	Path, Arg0 string
+	// Dir is its working directory.
+	Dir string
+	// Log gets the plugin's output, after Redact.
+	Log    hclog.Logger
+	Redact func(string) string
+}
+
+// Process is a running plugin and the connection to it.
+type Process struct {
+	pb.PluginServiceClient
+	health health.HealthClient
+	child  *child
+	client *plugin.Client
+	clean  sync.Once
+}
+
+// Start runs a plugin and connects to it. It gives up, leaving nothing behind, when ctx ends.
+func Start(ctx context.Context, spec Spec) (*Process, error) {
+	p := &Process{child: newChild(spec)}
+	p.client = plugin.NewClient(&plugin.ClientConfig{
+		HandshakeConfig:  protocol.Handshake(),
+		Plugins:          protocol.PluginSet(nil),
+		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
+		SkipHostEnv:      true,
+		// Windows has no private socket to offer, so go-plugin listens on loopback TCP there.
+		AutoMTLS:         runtime.GOOS == "windows",
+		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketRoot()},
+		Logger:           hclog.NewNullLogger(),
+		SyncStdout:       p.child.output.writer(),
+		SyncStderr:       p.child.output.writer(),
+		GRPCDialOptions: []grpc.DialOption{
+			grpc.WithNoProxy(), grpc.WithDisableRetry(), grpc.WithIdleTimeout(0),
+			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(protocol.MaxMessageBytes), grpc.MaxCallSendMsgSize(protocol.MaxMessageBytes)),
+		},
+		RunnerFunc: func(_ hclog.Logger, cmd *exec.Cmd, socketDir string) (runner.Runner, error) {
+			p.child.env, p.child.socketDir = cmd.Env, socketDir
+			return &childRunner{child: p.child, ctx: ctx}, nil
+		},
+	})
+	conn, err := p.connect()
+	if err != nil {
+		return nil, p.startFailed(ctx, err)
+	}
+	p.PluginServiceClient, p.health = pb.NewPluginServiceClient(conn), health.NewHealthClient(conn)
+	return p, nil
+}
+
+func (p *Process) connect() (conn *grpc.ClientConn, err error) {
+	defer func() {
+		// go-plugin panics on a handshake that offers a certificate which was not asked for.
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	client, err := p.client.Client()
+	if err != nil {
+		return nil, err
+	}
+	return client.(*plugin.GRPCClient).Conn, nil
+}
+
+func (p *Process) startFailed(ctx context.Context, err error) error {
+	p.Kill("did not start")
+	switch line := p.child.handshakeLine(); {
+	case p.child.pid == 0:
+		return fmt.Errorf("cannot be run: %w", err)
+	case line != "":
+		reason, _, _ := strings.Cut(p.child.spec.Redact(err.Error()), "\n")
+		if strings.HasPrefix(reason, "Unrecognized") {
+			reason = "the first line on stdout must be 1|1|unix|PATH|grpc"
+		}
+		return fmt.Errorf("gave the handshake %.200q: %s%s", line, reason, p.child.output.lastWords())
+	case ctx.Err() != nil:
+		return fmt.Errorf("gave no handshake: %w%s", context.Cause(ctx), p.child.output.lastWords())
+	default:
+		return fmt.Errorf("%w before its handshake (%s)%s", ErrDied, p.child.exitStatus, p.child.output.lastWords())
+	}
+}
+
+// PID is the process's id.
+func (p *Process) PID() int { return p.child.pid }
+
+// Exited is closed once the process is gone.
+func (p *Process) Exited() <-chan struct{} { return p.child.exited }
+
+// Alive reports whether the process runs and has not been told to stop.
+func (p *Process) Alive() bool { return !p.child.ending.Load() }
+
+// Obituary waits for the process's end, and says how it came and what the process last wrote.
+func (p *Process) Obituary() string {
+	<-p.child.exited
+	if reason := p.child.killedFor.Load(); reason != nil {
+		return *reason + p.child.output.lastWords()
+	}
+	return fmt.Sprintf("died (%s)%s", p.child.exitStatus, p.child.output.lastWords())
+}
+
+// Check asks the plugin's health service.
+func (p *Process) Check(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, HealthTimeout)
+	defer cancel()
+	response, err := p.health.Check(ctx, &health.HealthCheckRequest{Service: "plugin"})
+	if err == nil && response.GetStatus() != health.HealthCheckResponse_SERVING {
+		return fmt.Errorf("its health is %s", response.GetStatus())
+	}
+	return err
+}
+
+// Lost tells a dead plugin from a live one that answered UNAVAILABLE. One that runs
+// but cannot be reached is killed.
+func (p *Process) Lost(ctx context.Context) bool {
+	if p.Alive() && (p.Check(ctx) == nil || ctx.Err() != nil) {
+		return false
+	}
+	p.waitOrKill(exitGrace, "stopped answering and was killed")
+	return true
+}
+
+// Stop ends the plugin's standard input, kills it if it does not exit, and cleans up.
+// It must be called, even after the process has died, and may be called again.
+func (p *Process) Stop() {
+	p.child.cutLifeline()
+	p.waitOrKill(stopGrace, "did not exit when its standard input ended and was killed")
+}
+
+// Kill is Stop without the wait. The reason goes into the obituary.
+func (p *Process) Kill(reason string) {
+	p.child.kill(reason)
+	<-p.child.exited
+	p.clean.Do(func() {
+		p.client.Kill() // It can block on a live process; on a dead one it only frees the connection.
+		p.child.removeSockets()
+	})
+}
+
+func (p *Process) waitOrKill(grace time.Duration, reason string) {
+	select {
+	case <-p.child.exited:
+	case <-time.After(grace):
+	}
+	p.Kill(reason)
+}

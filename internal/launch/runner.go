@@ -1,0 +1,68 @@
+package launch
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/netip"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/go-plugin/runner"
+)
+
+// childRunner is a child as go-plugin wants to see it.
+type childRunner struct {
+	child *child
+	// ctx bounds the wait for the handshake, for which go-plugin takes no context.
+	ctx context.Context
+}
+
+var _ runner.Runner = (*childRunner)(nil)
+
+func (r *childRunner) Start(context.Context) error {
+	if err := r.child.start(); err != nil {
+		return err
+	}
+	context.AfterFunc(r.ctx, func() {
+		if r.child.firstLine.Load() == nil {
+			r.child.kill("gave no handshake")
+		}
+	})
+	return nil
+}
+
+func (r *childRunner) Wait(context.Context) error {
+	<-r.child.exited
+	return nil
+}
+
+func (r *childRunner) Kill(context.Context) error {
+	r.child.kill("was killed")
+	return nil
+}
+
+func (r *childRunner) Stdout() io.ReadCloser { return r.child.handshake }
+
+// Stderr is empty: the child reads it itself, to redact it before anything is logged.
+func (*childRunner) Stderr() io.ReadCloser { return io.NopCloser(strings.NewReader("")) }
+
+func (r *childRunner) Name() string { return r.child.spec.Arg0 }
+
+func (r *childRunner) ID() string { return strconv.Itoa(r.child.pid) }
+
+func (*childRunner) Diagnose(context.Context) string { return "" }
+
+// PluginToHost refuses to send keys to an address off this machine.
+func (*childRunner) PluginToHost(network, address string) (string, string, error) {
+	if network == "tcp" {
+		if parsed, err := netip.ParseAddrPort(address); err != nil || !parsed.Addr().IsLoopback() {
+			return "", "", fmt.Errorf("%s is not a loopback address such as 127.0.0.1:PORT", address)
+		}
+	}
+	return network, address, nil
+}
+
+func (*childRunner) HostToPlugin(network, address string) (string, string, error) {
+	return network, address, nil
+}
