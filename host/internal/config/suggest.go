@@ -2,11 +2,11 @@ package config
 
 import "strings"
 
-// maxTypos is how many edits may separate a key from the one that we suggest.
+// maxTypos is how many edits surely make a slip. A suggestion for a long key may be further off.
 const maxTypos = 2
 
 func (v *value) unknownKey(known ...string) error {
-	if meant := closest(v.name, known, maxTypos); meant != "" {
+	if meant := closest(v.name, known, min(max(maxTypos, len(v.name)/2), 2*maxTypos)); meant != "" {
 		return v.errorf("unknown key; did you mean %s?", meant)
 	}
 	return v.errorf("unknown key; the keys here are %s", strings.Join(known, ", "))
