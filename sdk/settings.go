@@ -28,14 +28,10 @@ func (s *Settings) Decode(target any) error {
 	if len(bytes.TrimSpace(s.json)) == 0 {
 		return nil
 	}
-	if err := checkKeys(s.json, reflect.TypeOf(target), ""); err != nil {
+	if err := checkValue(s.json, reflect.TypeOf(target), ""); err != nil {
 		return err
 	}
-	err := json.Unmarshal(s.json, target)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return &SettingsError{Key: wrong.Field, Message: fmt.Sprintf("wants %s, not %s", typeName(wrong.Type), wrong.Value)}
-	}
-	return err
+	return json.Unmarshal(s.json, target)
 }
 
 // SettingsError refuses one key of a route's settings.
@@ -47,36 +43,59 @@ type SettingsError struct {
 
 func (e *SettingsError) Error() string { return e.Key + ": " + e.Message }
 
-// checkKeys does what DisallowUnknownFields would, but it names the key's whole path
-// and minds case. A value of the wrong shape is left for Unmarshal to report.
-func checkKeys(data []byte, t reflect.Type, path string) error {
+// checkValue finds the innermost mistake, to name its whole path. Unmarshal's own
+// errors leave out list indexes and map keys, and it does not mind a key's case.
+func checkValue(data []byte, t reflect.Type, path string) error {
+	if err := checkMembers(data, t, path); err != nil {
+		return err
+	}
+	err := json.Unmarshal(data, reflect.New(t).Interface())
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return &SettingsError{Key: strings.TrimSuffix(path+wrong.Field, "."), Message: fmt.Sprintf("wants %s, not %s", typeName(wrong.Type), wrong.Value)}
+	}
+	return nil
+}
+
+// checkMembers checks what a list or mapping holds. A value of another shape holds nothing.
+func checkMembers(data []byte, t reflect.Type, path string) error {
 	if reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()) {
 		return nil
 	}
 	switch t.Kind() {
 	case reflect.Pointer:
-		return checkKeys(data, t.Elem(), path)
+		return checkMembers(data, t.Elem(), path)
 	case reflect.Slice:
 		var items []json.RawMessage
 		_ = json.Unmarshal(data, &items)
 		for i, item := range items {
-			if err := checkKeys(item, t.Elem(), fmt.Sprint(path, i, ".")); err != nil {
+			if err := checkValue(item, t.Elem(), fmt.Sprint(path, i, ".")); err != nil {
 				return err
 			}
 		}
-	case reflect.Struct:
-		var object map[string]json.RawMessage
-		_ = json.Unmarshal(data, &object)
-		fields := jsonFields(t)
-		for _, key := range slices.Sorted(maps.Keys(object)) {
-			if fields[key] == nil {
-				return &SettingsError{Key: path + key, Message: "unknown key" + knownKeys(fields)}
-			}
-			if err := checkKeys(object[key], fields[key], path+key+"."); err != nil {
-				return err
-			}
-		}
+	case reflect.Struct, reflect.Map:
+		return checkObject(data, t, path)
 	default:
+	}
+	return nil
+}
+
+func checkObject(data []byte, t reflect.Type, path string) error {
+	var object map[string]json.RawMessage
+	_ = json.Unmarshal(data, &object)
+	var fields map[string]reflect.Type
+	if t.Kind() == reflect.Struct {
+		fields = jsonFields(t)
+	}
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		member := fields[key]
+		if t.Kind() == reflect.Map {
+			member = t.Elem()
+		} else if member == nil {
+			return &SettingsError{Key: path + key, Message: "unknown key" + knownKeys(fields)}
+		}
+		if err := checkValue(object[key], member, path+key+"."); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -84,7 +103,10 @@ func checkKeys(data []byte, t reflect.Type, path string) error {
 func jsonFields(t reflect.Type) map[string]reflect.Type {
 	fields := make(map[string]reflect.Type)
 	for _, field := range reflect.VisibleFields(t) {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if strings.Contains(options, "string") {
+			field.Type = reflect.TypeFor[string]() // The tag asks for a value in quotes.
+		}
 		switch {
 		case !field.IsExported() || name == "-" || field.Anonymous && name == "":
 		case name == "":
