@@ -49,7 +49,7 @@ func Text(s string) string {
 
 // Int32 narrows n, saturating.
 func Int32(n int) int32 {
-	return int32(min(max(n, math.MinInt32), math.MaxInt32)) //nolint:gosec // Clamped.
+	return int32(min(max(n, math.MinInt32), math.MaxInt32))
 }
 
 // Duration reads milliseconds, saturating.

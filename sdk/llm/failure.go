@@ -12,7 +12,7 @@ type Code string
 // The codes that llmhost and its adapters use. docs/failures.md gives the rules.
 const (
 	CodeAuth                  Code = "AUTH"
-	CodeMissingCredential     Code = "MISSING_CREDENTIAL" //nolint:gosec // A name, not a secret.
+	CodeMissingCredential     Code = "MISSING_CREDENTIAL"
 	CodeInvalidCredential     Code = "INVALID_CREDENTIAL" //nolint:gosec // A name, not a secret.
 	CodeQuota                 Code = "QUOTA"
 	CodeRateLimit             Code = "RATE_LIMIT"

@@ -80,9 +80,8 @@ func (v *value) variable() (string, error) {
 
 // looksRandom tells the body of a key such as gsk_… or AIza… from a word in a name.
 func looksRandom(word string) bool {
-	const long = 20
 	mixedCase := word != strings.ToUpper(word) && word != strings.ToLower(word)
-	return len(word) >= long && (mixedCase || strings.ContainsAny(word, "0123456789"))
+	return len(word) >= 20 && strings.ContainsAny(word, "0123456789") || len(word) >= 30 && mixedCase
 }
 
 func (v *value) boolean() (bool, error) {

@@ -125,6 +125,9 @@ func TestMistakesNameTheirPlaceAndNoSecret(t *testing.T) {
 	for _, c := range []struct{ text, want string }{
 		{"provider: {}", ":1: provider: unknown key; did you mean providers?"},
 		{"\ncolour: SECRET", ":2: colour: unknown key; the keys here are defaultModel, "},
+		{"`SECRET`", ":1: not valid YAML"},
+		{"defaultModel:\u00a0a/m\nproviders:", "line 1 has a no-break space"},
+		{"\n\nx: \xff", ".yaml: not valid YAML: invalid leading UTF-8"},
 		{"SECRET", ":1: expected lines of"},
 		{"providers: [SECRET]", ":1: providers: expected lines of"},
 		{"defaultModel: [SECRET]", "defaultModel: must be text"},

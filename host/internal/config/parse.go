@@ -15,9 +15,10 @@ import (
 const maxFileBytes = 1 << 20
 
 var (
-	yamlError  = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
-	tabIndent  = regexp.MustCompile(`^ *\t\s*[^\s#]`)
-	jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+	yamlError       = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
+	encodingProblem = regexp.MustCompile(`UTF-|Unicode|surrogate|control characters`)
+	tabIndent       = regexp.MustCompile(`^ *\t\s*[^\s#]`)
+	jsonString      = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 )
 
 // parse reads one YAML or JSON document. A file without one is null.
@@ -59,20 +60,28 @@ func jsonAsYAML(data []byte) []byte {
 
 func syntaxError(data []byte, err error) *Error {
 	match := yamlError.FindStringSubmatch(err.Error())
-	line, _ := strconv.Atoi(match[1]) // 0 if the library names none.
+	line, _ := strconv.Atoi(match[1])
 	problem := match[2]
+	if !encodingProblem.MatchString(problem) {
+		line = max(line, 1) // The library names no line for the first, nor for a bad byte anywhere.
+	}
 	if name, ok := strings.CutPrefix(problem, "unknown anchor '"); ok {
 		// The name is left out, for it may be a password that starts with a star.
 		before, _, _ := bytes.Cut(data, []byte("*"+strings.TrimSuffix(name, "' referenced")))
-		return &Error{Line: 1 + bytes.Count(before, []byte("\n")), Message: "this * refers to no anchor; put text that starts with * in quotes"}
+		return &Error{Line: lineAfter(before), Message: "this * refers to no anchor; put text that starts with * in quotes"}
 	}
 	if strings.Contains(problem, "tab character") || strings.Contains(problem, "cannot start any token") {
 		if tabbed := firstTabIndent(data, line); tabbed > 0 {
 			return &Error{Line: tabbed, Message: "this line is indented with a tab; YAML needs spaces"}
 		}
 	}
+	if before, _, found := bytes.Cut(data, []byte(":\u00a0")); found {
+		problem += "; line " + strconv.Itoa(lineAfter(before)) + " has a no-break space after a colon"
+	}
 	return &Error{Line: line, Message: "not valid YAML: " + problem}
 }
+
+func lineAfter(text []byte) int { return 1 + bytes.Count(text, []byte("\n")) }
 
 // firstTabIndent searches from a line on, since the library may blame the value before the tab.
 func firstTabIndent(data []byte, from int) int {
