@@ -1,0 +1,100 @@
+package chat
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/llmhost/llmhost/sdk"
+	"github.com/llmhost/llmhost/sdk/llm"
+)
+
+// calls joins fragments into tool calls. Neither index nor id can be relied on alone.
+type calls struct {
+	all     []*call
+	latest  *call
+	byIndex map[int]*call
+	byID    map[string]*call
+}
+
+type call struct {
+	id        string
+	arguments []byte
+	replay    *llm.Replay
+	block     *sdk.Block // nil until the name is known
+}
+
+// add reports whether the fragment said anything.
+func (s *calls) add(f *fragment, out *sdk.Writer) bool {
+	if f.id == "" && f.name == "" && f.arguments == "" && f.extraContent == "" {
+		return false
+	}
+	if s.byID == nil {
+		s.byIndex, s.byID = make(map[int]*call), make(map[string]*call)
+	}
+	c := s.find(f)
+	if c == nil {
+		c = &call{}
+		s.all = append(s.all, c)
+	}
+	if s.latest = c; f.hasIndex {
+		s.byIndex[f.index] = c
+	}
+	if c.id == "" && f.id != "" {
+		c.id = f.id
+		if s.byID[f.id] == nil {
+			s.byID[f.id] = c
+		}
+	}
+	if f.extraContent != "" {
+		c.replay = &llm.Replay{Wire: llm.WireChat, Data: f.extraContent}
+	}
+	c.arguments = append(c.arguments, f.arguments...)
+	if c.block != nil {
+		c.block.Write(f.arguments)
+	} else if f.name != "" {
+		s.open(c, f.name, out)
+	}
+	if c.block != nil {
+		c.block.Replay = c.replay
+	}
+	return true
+}
+
+func (s *calls) open(c *call, name string, out *sdk.Writer) {
+	opening := llm.ToolCall{Name: name, Arguments: string(c.arguments)}
+	if s.byID[c.id] == c { // Otherwise the id is missing or taken, and the writer makes one up.
+		opening.ID = c.id
+	}
+	c.block = out.OpenToolCall(opening)
+}
+
+// find returns the call that the fragment continues, or nil if it starts one.
+func (s *calls) find(f *fragment) *call {
+	c := s.latest
+	if f.hasIndex {
+		c = s.byIndex[f.index]
+	}
+	switch {
+	case c == nil && f.name != "":
+		return nil
+	case c == nil:
+		return s.byID[f.id]
+	case f.id != "" && c.id != "" && f.id != c.id:
+		if known := s.byID[f.id]; known != nil || f.name != "" || !f.hasIndex {
+			return known
+		}
+	case f.id == "" && f.name != "" && c.block != nil && c.endsBefore(f.arguments):
+		return nil
+	}
+	return c
+}
+
+// endsBefore reports whether next starts a second object after whole arguments.
+func (c *call) endsBefore(next string) bool {
+	n := len(c.arguments)
+	return strings.HasPrefix(next, "{") && n > 0 && c.arguments[n-1] == '}' && json.Valid(c.arguments)
+}
+
+func (c *call) nameless() bool { return c.block == nil }
+
+func (c *call) unfinished() bool { return c.nameless() || !json.Valid(c.arguments) }

@@ -1,0 +1,177 @@
+package chat
+
+import (
+	"errors"
+	"io"
+
+	"github.com/go-faster/jx"
+)
+
+// reasoningFields are the names that reasoning comes under, the preferred one first.
+func reasoningFields() [3]string {
+	return [...]string{"reasoning_content", "reasoning", "reasoning_text"}
+}
+
+// chunk is one event, reduced to its first choice. Raw values point into the event.
+type chunk struct {
+	text      string
+	reasoning [3]string // by reasoningFields
+	details   jx.Raw
+	fragments []fragment
+
+	finishReason, nativeReason string
+	usage                      jx.Raw
+
+	hasChoice   bool
+	maybeError  bool
+	choiceError jx.Raw
+}
+
+// fragment is a piece of a tool call.
+type fragment struct {
+	index               int
+	hasIndex            bool
+	id, name, arguments string
+	extraContent        string
+}
+
+func (c *chunk) parse(d *jx.Decoder) error {
+	*c = chunk{fragments: c.fragments[:0]}
+	err := object(d, func(d *jx.Decoder, key []byte) error {
+		switch string(key) {
+		case "choices":
+			return array(d, func(d *jx.Decoder) error {
+				if c.hasChoice {
+					return d.Skip()
+				}
+				c.hasChoice = true
+				return object(d, c.choiceField)
+			})
+		case "usage":
+			return raw(d, &c.usage)
+		case "x_groq":
+			return object(d, c.usageField)
+		case "error", "code", "base_resp":
+			c.maybeError = c.maybeError || d.Next() != jx.Null
+		}
+		return d.Skip()
+	})
+	if err == nil && !errors.Is(d.Skip(), io.EOF) {
+		return errors.New("more follows the JSON value")
+	}
+	return err
+}
+
+func (c *chunk) usageField(d *jx.Decoder, key []byte) error {
+	if string(key) == "usage" && c.usage == nil {
+		return raw(d, &c.usage)
+	}
+	return d.Skip()
+}
+
+func (c *chunk) choiceField(d *jx.Decoder, key []byte) error {
+	switch string(key) {
+	case "delta":
+		return object(d, c.deltaField)
+	case "finish_reason":
+		return text(d, &c.finishReason)
+	case "native_finish_reason":
+		return textIfAny(d, &c.nativeReason)
+	case "error":
+		return raw(d, &c.choiceError)
+	default:
+		return c.usageField(d, key) // Moonshot puts usage here.
+	}
+}
+
+func (c *chunk) deltaField(d *jx.Decoder, key []byte) error {
+	switch string(key) {
+	case "content":
+		if d.Next() == jx.Array {
+			return c.parts(d)
+		}
+		return text(d, &c.text)
+	case "refusal":
+		return textIfAny(d, &c.text)
+	case "reasoning_content":
+		return textIfAny(d, &c.reasoning[0])
+	case "reasoning":
+		return textIfAny(d, &c.reasoning[1])
+	case "reasoning_text":
+		return textIfAny(d, &c.reasoning[2])
+	case "reasoning_details":
+		return raw(d, &c.details)
+	case "tool_calls":
+		return array(d, func(d *jx.Decoder) error { return object(d, c.newFragment().field) })
+	case "function_call":
+		return object(d, c.newFragment().functionField)
+	default:
+		return d.Skip()
+	}
+}
+
+// parts reads content in Mistral's form: text parts, and thinking parts that hold more of them.
+func (c *chunk) parts(d *jx.Decoder) error {
+	var joined []byte
+	thought := []byte(c.reasoning[0])
+	var part func(d *jx.Decoder, into *[]byte) error
+	part = func(d *jx.Decoder, into *[]byte) (err error) {
+		switch d.Next() {
+		case jx.String:
+			*into, err = d.StrAppend(*into)
+			return err
+		case jx.Array:
+			return d.Arr(func(d *jx.Decoder) error { return part(d, into) })
+		default:
+			return object(d, func(d *jx.Decoder, key []byte) error {
+				switch string(key) {
+				case "text":
+					return part(d, into)
+				case "thinking":
+					return part(d, &thought)
+				default:
+					return d.Skip()
+				}
+			})
+		}
+	}
+	err := part(d, &joined)
+	c.text, c.reasoning[0] = c.text+string(joined), string(thought)
+	return err
+}
+
+func (c *chunk) newFragment() *fragment {
+	c.fragments = append(c.fragments, fragment{})
+	return &c.fragments[len(c.fragments)-1]
+}
+
+func (f *fragment) field(d *jx.Decoder, key []byte) (err error) {
+	switch string(key) {
+	case "index":
+		if f.hasIndex = d.Next() == jx.Number; f.hasIndex {
+			f.index, err = d.Int()
+			return err
+		}
+	case "id":
+		return textIfAny(d, &f.id)
+	case "function":
+		return object(d, f.functionField)
+	case "extra_content":
+		return source(d, &f.extraContent)
+	}
+	return d.Skip()
+}
+
+func (f *fragment) functionField(d *jx.Decoder, key []byte) error {
+	switch string(key) {
+	case "name":
+		return text(d, &f.name)
+	case "arguments":
+		if d.Next() == jx.String {
+			return text(d, &f.arguments)
+		}
+		return source(d, &f.arguments)
+	default:
+		return d.Skip()
+	}
+}

@@ -1,0 +1,166 @@
+package chat
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/go-faster/jx"
+
+	"github.com/llmhost/llmhost/sdk"
+	"github.com/llmhost/llmhost/sdk/llm"
+	"github.com/llmhost/llmhost/sdk/provider"
+)
+
+// NewDecoder returns a decoder for one response, which writes to out.
+//
+// A stream is complete once it has a finish_reason, and needs [DONE] as well if content
+// followed that. [DONE] alone completes it only under [Options.NoFinishReason].
+func NewDecoder(out *sdk.Writer, options Options) provider.Decoder {
+	return &decoder{out: out, doneSuffices: options.NoFinishReason}
+}
+
+type decoder struct {
+	out          *sdk.Writer
+	doneSuffices bool
+	json         jx.Decoder
+	chunk        chunk
+
+	calls     calls
+	details   details
+	reasoning *sdk.Block
+
+	reason      string
+	sawLength   bool
+	needsDone   bool
+	done        bool
+	endsOnDelta bool // the finish_reason came with content, as it does from servers that put one on every chunk
+}
+
+func (d *decoder) Event(event provider.Event) (provider.Progress, error) {
+	data := bytes.TrimSpace(event.Data)
+	if string(event.Name) == "error" {
+		return provider.Done, provider.NewError(data)
+	}
+	if d.done = string(data) == "[DONE]"; d.done {
+		return provider.Done, nil
+	}
+	if name := string(event.Name); name != "ping" && name != "keepalive" {
+		if err := d.parse(data); err != nil {
+			return provider.Done, err
+		}
+		d.apply(&d.chunk)
+	}
+	if d.reason != "" && !d.needsDone && !d.endsOnDelta {
+		return provider.Trailing, nil
+	}
+	return provider.Streaming, nil
+}
+
+func (d *decoder) parse(data []byte) error {
+	d.json.ResetBytes(data)
+	c := &d.chunk
+	err := c.parse(&d.json)
+	if err != nil || c.maybeError || !c.hasChoice && c.usage == nil {
+		if reported := provider.FindError(data); reported != nil {
+			return reported
+		}
+	}
+	if err != nil {
+		return provider.Malformed(data, err)
+	}
+	if reported := provider.FindError(c.choiceError); reported != nil {
+		return reported
+	}
+	return nil
+}
+
+func (d *decoder) apply(c *chunk) {
+	hasContent := d.think(c) || c.text != ""
+	d.out.Text(c.text)
+	for i := range c.fragments {
+		hasContent = d.calls.add(&c.fragments[i], d.out) || hasContent
+	}
+	if c.usage != nil {
+		if usage := parseUsage(c.usage); usage != (llm.Usage{}) {
+			d.out.Usage(usage)
+		}
+	}
+	d.needsDone = d.needsDone || hasContent && d.reason != ""
+	// The last reason wins, but none takes back a failure.
+	if c.finishReason != "" && (d.reason == "" || normalEnd(d.reason) != "") {
+		d.reason = c.finishReason
+	}
+	d.endsOnDelta = hasContent
+	d.sawLength = d.sawLength || normalEnd(c.finishReason) == llm.FinishMaxTokens || normalEnd(c.nativeReason) == llm.FinishMaxTokens
+}
+
+// think writes the chunk's reasoning, which some servers send twice, and reports whether it had any.
+func (d *decoder) think(c *chunk) bool {
+	if c.details != nil {
+		d.details.add(c.details)
+	}
+	for i, text := range c.reasoning {
+		if text == "" {
+			continue
+		}
+		if d.reasoning == nil {
+			d.reasoning = d.out.ReasoningBlock()
+			d.reasoning.Replay = &llm.Replay{Wire: llm.WireChat, Data: reasoningFields()[i]}
+		}
+		d.reasoning.Write(text)
+		return true
+	}
+	return false
+}
+
+func (d *decoder) End() error {
+	finish := llm.Finish{Reason: normalEnd(d.reason), ProviderReason: d.reason, Extra: &llm.Extra{Wire: llm.WireChat}}
+	switch {
+	case d.reason == "" && d.done && d.doneSuffices:
+		finish.Reason = llm.FinishStop
+	case d.reason != "" && finish.Reason == "":
+		return abnormalEnd(d.reason)
+	case d.reason == "", d.needsDone && !d.done:
+		return provider.ErrIncomplete
+	}
+	if finish.Reason != llm.FinishMaxTokens && d.sawLength && slices.ContainsFunc(d.calls.all, (*call).unfinished) {
+		finish.Reason, finish.ProviderReason = llm.FinishMaxTokens, "length"
+	}
+	if finish.Reason != llm.FinishMaxTokens && slices.ContainsFunc(d.calls.all, (*call).nameless) {
+		return llm.Failf(llm.CodeMalformedResponse, "a tool call has no name")
+	}
+	if len(d.details) > 0 {
+		d.out.ReasoningBlock().Replay = &llm.Replay{Wire: llm.WireChat, Data: d.details.String()}
+	}
+	d.out.Finish(finish)
+	return nil
+}
+
+// normalEnd returns the finish for a reason that ends a whole answer, and "" for any other.
+func normalEnd(reason string) llm.FinishReason {
+	switch strings.ToLower(reason) {
+	case "stop", "end", "end_turn", "stop_sequence", "eos", "eos_token":
+		return llm.FinishStop
+	case "tool_calls", "function_call", "tool_use":
+		return llm.FinishToolCalls
+	case "length", "model_length", "max_tokens", "max_output_tokens":
+		return llm.FinishMaxTokens
+	default:
+		return ""
+	}
+}
+
+func abnormalEnd(reason string) error {
+	message := "the model stopped with the finish_reason " + reason
+	switch strings.ToLower(reason) {
+	case "content_filter", "sensitive", "safety", "refusal", "recitation", "prohibited_content":
+		return llm.Failf(llm.CodeContentBlocked, "%s", message)
+	case "network_error":
+		return llm.Failf(llm.CodeTransport, "%s", message)
+	case "error":
+		return llm.Failf(llm.CodeServer, "%s", message)
+	default:
+		return &provider.Error{Code: reason, Message: message}
+	}
+}
