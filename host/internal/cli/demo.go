@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/llmhost/llmhost/host"
+	"github.com/llmhost/llmhost/host/internal/cli/terminal"
+	"github.com/llmhost/llmhost/sdk/llm"
+	"github.com/llmhost/llmhost/sdk/plugintest/mock"
+)
+
+const (
+	sceneTimeout = 30 * time.Second
+	// readingPace is the pause between words when someone is watching.
+	readingPace = 70 * time.Millisecond
+)
+
+// stage is where scenes are played: a folder and a host's options that hold nothing of the user's.
+type stage struct {
+	console *terminal.Console
+	options host.Options
+}
+
+func (a *app) demoCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "demo",
+		Short: "Watch calls survive faults, with no key",
+		Long:  "Run the real plugins against the mock provider. Your configuration, keys and state are not used.",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return a.demo(cmd.Context()) },
+	}
+}
+
+func (a *app) demo(ctx context.Context) error {
+	dir, err := os.MkdirTemp("", "llmhost-demo")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	// The whole show is the demo's output, so all of it goes to stdout.
+	s := stage{terminal.New(a.stdout, a.stdout), a.hostOptions()}
+	s.options.ConfigFile, s.options.StateDir, s.options.Getenv = filepath.Join(dir, "llmhost.yaml"), dir, pluginLocations
+
+	all := scenes()
+	for i, scene := range all {
+		s.console.Say(terminal.Bold, fmt.Sprintf("%d. %s", i+1, scene.title))
+		s.console.Say(terminal.Dim, scene.story+"\n")
+		if err := s.play(ctx, scene); err != nil {
+			if ctx.Err() != nil || terminal.ReaderGone(err) {
+				return err
+			}
+			a.console.Say(terminal.Bad, fmt.Sprintf("llmhost: scene %d did not go as told: %v", i+1, err))
+			return exitFailed
+		}
+		s.console.Say(terminal.Plain, "")
+	}
+	s.console.Say(terminal.Good, fmt.Sprintf("All %d scenes went as told. To script faults of your own, see `llmhost mock --help`.", len(all)))
+	return nil
+}
+
+// pluginLocations is an environment with only the variables that say where plugins are.
+func pluginLocations(name string) string {
+	switch name {
+	case "LLMHOST_PLUGINS_DIR", "HOME", "USERPROFILE", "XDG_DATA_HOME", "LOCALAPPDATA":
+		return os.Getenv(name)
+	default:
+		return ""
+	}
+}
+
+func (s stage) play(ctx context.Context, scene scene) error {
+	ctx, cancel := context.WithTimeout(ctx, sceneTimeout)
+	defer cancel()
+	if s.console.Live() {
+		for i := range scene.replies {
+			scene.replies[i].Gap = readingPace
+		}
+	}
+	provider := mock.Start(mock.Sequence(scene.replies...))
+	defer provider.Close()
+	if err := os.WriteFile(s.options.ConfigFile, []byte(mockConfig(provider.URL)), 0o600); err != nil {
+		return err
+	}
+	h, err := host.Open(s.options)
+	if err != nil {
+		return err
+	}
+	defer h.Close()
+	result, err := s.call(ctx, h, scene)
+	if err != nil {
+		return err
+	}
+	return scene.check(result, provider.Requests())
+}
+
+func (s stage) call(ctx context.Context, h *host.Host, scene scene) (host.Result, error) {
+	v, shown := &textView{console: s.console, live: true}, ""
+	request := &llm.Request{Messages: []llm.Message{llm.User(scene.title)}}
+	result, err := h.Call(ctx, request, host.CallOptions{OnEvent: func(e host.Event) error {
+		if err := v.event(e); err != nil || scene.strike == nil || !e.Chunk.IsOutput() {
+			return err
+		}
+		if shown += e.Chunk.Text; shown != scene.replies[0].Text {
+			return nil
+		}
+		return scene.strike(ctx, h)
+	}})
+	if err != nil && result.Finish.Failure == nil {
+		return result, err
+	}
+	return result, v.end(result)
+}
+
+func (s scene) check(result host.Result, requests []mock.Request) error {
+	var failures []llm.Code
+	for _, attempt := range result.Attempts {
+		if attempt.Failure != nil {
+			failures = append(failures, attempt.Failure.Code())
+		}
+	}
+	if !slices.Equal(failures, s.failures) {
+		return fmt.Errorf("the failures were %v, not %v", failures, s.failures)
+	}
+	if len(requests) != len(s.replies) {
+		return fmt.Errorf("the provider got %s, not %d", count(len(requests), "request"), len(s.replies))
+	}
+	if want := s.replies[len(s.replies)-1].Text; result.Message.Text() != want {
+		return fmt.Errorf("the answer was %q, not %q", result.Message.Text(), want)
+	}
+	if s.strike != nil && result.Attempts[0].Failure.Origin() != llm.OriginPlugin {
+		return fmt.Errorf("the plugin was not blamed for %w", result.Attempts[0].Failure)
+	}
+	for i, next := range requests[1:] {
+		if waited := next.At.Sub(requests[i].At); waited < s.replies[i].RetryAfter {
+			return fmt.Errorf("the retry came after %v, not %v", waited, s.replies[i].RetryAfter)
+		}
+	}
+	return nil
+}
