@@ -8,9 +8,9 @@ type Credential struct {
 	// ID names the account and is shown to users. It is not a secret.
 	ID string
 	// Secret is the key or access token. It is empty on a route without a key.
-	Secret string
+	Secret string `json:"-"`
 	// Fields is whatever else the adapter's login returned.
-	Fields map[string]string
+	Fields map[string]string `json:"-"`
 	// Expires is zero for a credential that does not expire.
 	Expires time.Time
 }

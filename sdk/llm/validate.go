@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -117,8 +118,8 @@ func (h CacheHint) validate() error {
 }
 
 func (e *Extra) validate() error {
-	if e != nil && !emptyOrJSON(e.JSON) {
-		return errors.New("extra.json: is not JSON")
+	if e != nil && len(e.JSON) > 0 && (!json.Valid(e.JSON) || bytes.TrimSpace(e.JSON)[0] != '{') {
+		return errors.New("extra.json: is not a JSON object")
 	}
 	return nil
 }

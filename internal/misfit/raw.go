@@ -1,0 +1,57 @@
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/go-plugin"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/encoding/protojson"
+
+	"github.com/llmhost/llmhost/internal/protocol"
+	pb "github.com/llmhost/llmhost/proto/llmhost/v1"
+)
+
+// raw speaks the protocol without the SDK, so it can break it. It sends the prompt,
+// a StreamResponse in JSON, and ends with the gRPC status that the model names, or hangs.
+type raw struct {
+	pb.UnimplementedPluginServiceServer
+	route string
+}
+
+func serveRaw(route string) {
+	go func() {
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		os.Exit(0)
+	}()
+	plugin.Serve(&plugin.ServeConfig{
+		HandshakeConfig: protocol.Handshake(), Plugins: protocol.PluginSet(raw{route: route}), GRPCServer: plugin.DefaultGRPCServer,
+	})
+}
+
+func (r raw) Describe(context.Context, *pb.DescribeRequest) (*pb.DescribeResponse, error) {
+	return &pb.DescribeResponse{
+		Name: "misfit", Roles: []pb.PluginRole{pb.PluginRole_PLUGIN_ROLE_ADAPTER}, Offers: []*pb.Offer{{Route: r.route}},
+	}, nil
+}
+
+func (raw) Stream(request *pb.StreamRequest, stream grpc.ServerStreamingServer[pb.StreamResponse]) error {
+	var batch pb.StreamResponse
+	if err := protojson.Unmarshal([]byte(request.GetRequest().GetMessages()[0].GetBlocks()[0].GetText()), &batch); err != nil {
+		return err
+	}
+	if err := stream.Send(&batch); err != nil {
+		return err
+	}
+	model := request.GetRequest().GetModel()
+	if model == "hang" {
+		<-stream.Context().Done()
+	}
+	code, _ := strconv.ParseUint(strings.TrimPrefix(model, "status-"), 10, 32)
+	return status.Error(codes.Code(code), "as asked")
+}
