@@ -144,12 +144,12 @@ func (e *Error) absorb(j *errorJSON, depth int) {
 	e.descend(j.Error, depth)
 	e.descend(j.BaseResp, depth)
 	message := string(cmp.Or(j.Message, j.Msg, j.StatusMsg))
-	for i, step := range j.Loc {
-		if i == 0 {
-			message += " at " + string(step)
-		} else {
-			message += "." + string(step)
+	if len(j.Loc) > 0 {
+		path := make([]string, len(j.Loc))
+		for i, step := range j.Loc {
+			path[i] = string(step)
 		}
+		message += " at " + strings.Join(path, ".")
 	}
 	if j.Metadata.Raw != "" {
 		message += ": " + string(j.Metadata.Raw)

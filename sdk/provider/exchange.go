@@ -38,7 +38,7 @@ func (x *exchange) open(ctx context.Context, c *Client, accept string) error {
 		return err
 	}
 	x.host, x.request.Body = request.URL.Host, nil
-	response, err := c.http.Do(request) //nolint:bodyclose,gosec // Closed by close. The user chose the address.
+	response, err := c.http.Do(request) //nolint:bodyclose // The exchange closes it.
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func (x *exchange) open(ctx context.Context, c *Client, accept string) error {
 
 func (x *exchange) close() {
 	if x.body != nil {
-		x.body.Close()
+		_ = x.body.Close()
 	}
 	x.cancel()
 }
