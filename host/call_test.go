@@ -96,8 +96,8 @@ func TestTheCallersOwnErrorsAreNeverRetried(t *testing.T) {
 		return func(next host.StreamFunc) host.StreamFunc {
 			return func(ctx context.Context, r *llm.Request) iter.Seq2[llm.Chunk, error] {
 				return func(yield func(llm.Chunk, error) bool) {
-					for range next(ctx, r) {
-						yield(llm.Chunk{}, then())
+					for chunk := range next(ctx, r) {
+						yield(chunk, then())
 						return
 					}
 				}

@@ -21,7 +21,8 @@ type RecoveryHook func(ctx context.Context, attempt llm.FailedAttempt) (llm.Deci
 
 // recover asks the chain in order. The first answer wins; nil makes the failure final.
 func (c *call) recover(ctx context.Context, failed *llm.FailedAttempt) (*Retry, error) {
-	if failed.Failure.Code() == llm.CodeAborted || ctx.Err() != nil || c.options.Committed != nil && c.options.Committed() {
+	cancelled := failed.Failure.Code() == llm.CodeAborted || ctx.Err() != nil
+	if cancelled || c.options.Committed != nil && c.options.Committed() {
 		return nil, nil
 	}
 	failed.Earlier = slices.Clone(c.retries)

@@ -32,7 +32,7 @@ func (h *Host) target(ctx context.Context, name string) (target, error) {
 	}
 	if lease.Owner.Description() == nil {
 		if _, failure := lease.Owner.Process(ctx); failure != nil {
-			return target{route: route}, nil //nolint:nilerr // The attempt meets the same failure.
+			return target{route: route}, nil // The attempt meets the same failure.
 		}
 	}
 	if model = lease.Offer().DefaultModel; model == "" {
