@@ -48,7 +48,7 @@ func (v *textView) end(result host.Result) error {
 	v.console.Keep() // What is left is a whole answer, or one that the user chose to stop.
 	if result.Finish.Failure != nil {
 		v.failure(result)
-		return nil
+		return nil //nolint:nilerr // The failure is shown. An error here is one of writing.
 	}
 	if !v.live {
 		if _, err := io.WriteString(v.stdout, result.Message.Text()); err != nil {
