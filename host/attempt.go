@@ -133,6 +133,9 @@ func (a *attempt) receive(stream grpc.ServerStreamingClient[pb.StreamResponse], 
 				continue
 			}
 			clock.progress(chunk)
+			if chunk.IsOutput() {
+				a.outputBegan.Store(true)
+			}
 			if a.left = !a.yield(chunk, nil); a.left {
 				return nil, nil
 			}

@@ -97,16 +97,15 @@ func (c *call) attempt(ctx context.Context) (*llm.FailedAttempt, error) {
 		}
 	}
 
-	answer, err := assembler.Answer()
-	if failure, ok := err.(*llm.Failure); ok { //nolint:errorlint // The assembler does not wrap it.
-		record.Failure = failure
+	if record.Failure != nil {
 		return &llm.FailedAttempt{
-			Route: c.target.route, Model: c.target.model, Failure: failure,
-			Policy: prepared.policy, OutputBegan: record.FirstOutput > 0,
+			Route: record.Route, Model: record.Model, Failure: record.Failure,
+			Policy: prepared.policy, OutputBegan: record.FirstOutput > 0 || prepared.outputBegan.Load(),
 		}, nil
 	}
+	answer, err := assembler.Answer()
 	if err != nil {
-		return nil, fmt.Errorf("middleware broke the stream: %w", err)
+		return nil, fmt.Errorf("middleware broke the stream: %s", err.Error()) // Not wrapped: it is no failure of the provider's.
 	}
 	c.result.Answer = *answer
 	return nil, nil

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,6 +38,8 @@ type Prepared struct {
 	// failure is why no adapter can be asked. It becomes the finish, unless middleware answers.
 	failure *llm.Failure
 	onIdle  func() error
+	// outputBegan is noted at the boundary, where middleware cannot hide it.
+	outputBegan atomic.Bool
 
 	ctx        context.Context
 	cancel     context.CancelCauseFunc
@@ -82,10 +85,14 @@ func (p *Prepared) selectAdapter() (err error) {
 	if p.policy, err = p.lease.Policy(); err != nil {
 		return err
 	}
-	if p.failure = failure; failure == nil {
-		p.model = owner.Model(p.ctx, process, p.target.route, p.target.model)
-		p.credential, p.failure = p.host.credential(p.lease.Route)
+	if p.failure = failure; failure != nil {
+		return nil
 	}
+	if p.target.model = cmp.Or(p.target.model, p.lease.Offer().DefaultModel); p.target.model == "" {
+		return fmt.Errorf("%w: the route %q has no default model; name one as %sMODEL", ErrInvalidRequest, p.target.route, p.target)
+	}
+	p.model = owner.Model(p.ctx, process, p.target.route, p.target.model)
+	p.credential, p.failure = p.host.credential(p.lease.Route)
 	return nil
 }
 

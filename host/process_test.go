@@ -93,3 +93,10 @@ func TestCloseLeavesNoProcessOrSocketEvenOfAFrozenWrapper(t *testing.T) {
 	must(t, err)
 	eventually(t, "the wrapper's child ends", func() bool { return !alive(grandchild) })
 }
+
+func TestAFailedFirstStartIsNotTheLast(t *testing.T) {
+	f := setUp(t, "")
+	script := fmt.Sprintf("#!/bin/sh\nmkdir %s/once && exit 1\nexec %s\n", t.TempDir(), programs.Path("misfit"))
+	must(t, os.WriteFile(filepath.Join(f.dir, "flaky"), []byte(script), 0o700))
+	equal(t, "the default model's answer", f.open().answer("misfit"), "whole")
+}

@@ -52,12 +52,8 @@ func (c *call) askPlugins(ctx context.Context, failed llm.FailedAttempt) *Retry 
 		return nil
 	}
 	failed.PolicyKey = failed.Policy.Key()
-	asked := false
-	for _, plugin := range c.host.supervisor.Plugins(ctx) {
-		if description := plugin.Description(); description == nil || !description.Recovery {
-			continue
-		}
-		asked = true
+	plugins := c.host.supervisor.Recoverers(ctx)
+	for _, plugin := range plugins {
 		if decision := c.host.askPlugin(ctx, plugin, failed); decision.Retry {
 			retry := c.count(failed, decision.Delay)
 			if failed.Policy.Mode == llm.RetryNormal {
@@ -66,7 +62,7 @@ func (c *call) askPlugins(ctx context.Context, failed llm.FailedAttempt) *Retry 
 			return retry
 		}
 	}
-	if !asked && ctx.Err() == nil {
+	if len(plugins) == 0 && ctx.Err() == nil {
 		c.host.warnNoRecovery.Do(func() { c.host.log.Warn(noRecoveryPlugin) })
 	}
 	return nil

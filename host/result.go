@@ -78,9 +78,9 @@ func (a *Attempt) note(chunk llm.Chunk, price llm.Price) {
 	case chunk.Kind == llm.ChunkUsage:
 		a.Usage, a.Cost = chunk.Usage, price.Cost(*chunk.Usage)
 	case chunk.Kind == llm.ChunkFinish:
-		a.Duration = time.Since(a.Started)
-		if failure := chunk.Finish.Failure; failure != nil && failure.RequestID() != "" {
-			a.RequestID = failure.RequestID()
+		a.Duration, a.Failure = time.Since(a.Started), chunk.Finish.Failure
+		if a.Failure != nil && a.Failure.RequestID() != "" {
+			a.RequestID = a.Failure.RequestID()
 		}
 	}
 }

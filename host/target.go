@@ -3,14 +3,13 @@ package host
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/llmhost/llmhost/host/internal/supervisor"
 )
 
-// target is a route and one of its models.
+// target is a route and one of its models. Without a model it means the route's default.
 type target struct{ route, model string }
 
 func (t target) String() string { return t.route + "/" + t.model }
@@ -22,22 +21,6 @@ func (h *Host) target(ctx context.Context, name string) (target, error) {
 		return h.onlyLiveTarget(ctx)
 	}
 	route, model, _ := strings.Cut(name, "/")
-	if model != "" {
-		return target{route, model}, nil
-	}
-	lease := h.supervisor.Lease(ctx, route)
-	defer lease.Release()
-	if lease.Owner == nil {
-		return target{route: route}, nil // The attempt says why, unless middleware serves it.
-	}
-	if lease.Owner.Description() == nil {
-		if _, failure := lease.Owner.Process(ctx); failure != nil {
-			return target{route: route}, nil // The attempt meets the same failure.
-		}
-	}
-	if model = lease.Offer().DefaultModel; model == "" {
-		return target{}, fmt.Errorf("%w: the route %q has no default model; name one as %s/MODEL", ErrInvalidRequest, route, route)
-	}
 	return target{route, model}, nil
 }
 
@@ -51,19 +34,25 @@ func (h *Host) onlyLiveTarget(ctx context.Context) (target, error) {
 		variables = append(variables, r.KeyEnv()...)
 	}
 	switch {
+	case ctx.Err() != nil:
+		return target{}, nil //nolint:nilerr // The attempt finishes as aborted.
 	case len(live) == 1:
-		return h.target(ctx, live[0])
+		return target{route: live[0]}, nil
 	case len(live) > 1:
-		return target{}, fmt.Errorf("%w: no model was named and several routes are live (%s); name one, or set defaultModel",
-			ErrInvalidRequest, strings.Join(live, ", "))
+		return target{}, noModel("several routes are live (" + strings.Join(live, ", ") + "); name one, or set defaultModel")
 	case len(variables) > 0:
-		return target{}, fmt.Errorf("%w: no model was named and no route is live; set a key variable, such as %s",
-			ErrInvalidRequest, strings.Join(variables[:min(len(variables), 3)], " or "))
+		return target{}, noModel("no route is live; set a key variable, such as " + strings.Join(variables[:min(len(variables), 3)], " or "))
 	default:
-		return target{}, fmt.Errorf("%w: no model was named and no route is live; the plugin folders are %s",
-			ErrInvalidRequest, strings.Join(h.options.PluginDirs, ", "))
+		return target{}, noModel("no route is live; the plugin folders are " + strings.Join(h.Paths().PluginDirs, ", "))
 	}
 }
+
+// noModel says why there is no default model. It is an [ErrInvalidRequest].
+type noModel string
+
+func (n noModel) Error() string { return "no model was named and " + string(n) }
+
+func (noModel) Unwrap() error { return ErrInvalidRequest }
 
 // isLive reports whether a route has an owner and what it needs to be called.
 func (h *Host) isLive(r supervisor.Route) bool {

@@ -58,6 +58,7 @@ type Process struct {
 // Start runs a plugin and connects to it. It gives up, leaving nothing behind, when ctx ends.
 func Start(ctx context.Context, spec Spec) (*Process, error) {
 	p := &Process{child: newChild(spec)}
+	childRunner := &childRunner{child: p.child, ctx: ctx}
 	p.client = plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig:  protocol.Handshake(),
 		Plugins:          protocol.PluginSet(nil),
@@ -75,10 +76,13 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 		},
 		RunnerFunc: func(_ hclog.Logger, cmd *exec.Cmd, socketDir string) (runner.Runner, error) {
 			p.child.env, p.child.socketDir = cmd.Env, socketDir
-			return &childRunner{child: p.child, ctx: ctx}, nil
+			return childRunner, nil
 		},
 	})
 	conn, err := p.connect()
+	if childRunner.disarm != nil && !childRunner.disarm() {
+		err = context.Cause(ctx)
+	}
 	if err != nil {
 		return nil, p.startFailed(ctx, err)
 	}

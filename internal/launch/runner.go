@@ -14,8 +14,9 @@ import (
 // childRunner is a child as go-plugin wants to see it.
 type childRunner struct {
 	child *child
-	// ctx bounds the wait for the handshake, for which go-plugin takes no context.
-	ctx context.Context
+	// ctx bounds the handshake and the connection, for which go-plugin takes no context.
+	ctx    context.Context
+	disarm func() bool
 }
 
 var _ runner.Runner = (*childRunner)(nil)
@@ -24,11 +25,7 @@ func (r *childRunner) Start(context.Context) error {
 	if err := r.child.start(); err != nil {
 		return err
 	}
-	context.AfterFunc(r.ctx, func() {
-		if r.child.firstLine.Load() == nil {
-			r.child.kill("gave no handshake")
-		}
-	})
+	r.disarm = context.AfterFunc(r.ctx, func() { r.child.kill("did not start in time") })
 	return nil
 }
 

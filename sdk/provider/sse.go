@@ -32,6 +32,7 @@ type eventReader struct {
 
 	name, data []byte
 	framed     bool   // the body has shown itself to be an event stream
+	cutJSON    bool   // the body ended inside an event that may have held content
 	stray      []byte // what is not part of any event, such as a bare JSON error
 }
 
@@ -50,6 +51,7 @@ func (r *eventReader) next() (Event, error) {
 			if !startsField(line) {
 				r.keepStray(line)
 			}
+			r.cutJSON = bytes.Contains(r.data, []byte("{")) || startsField(line) && bytes.Contains(line, []byte("{"))
 			return Event{}, err
 		case len(line) > 0:
 			r.field(line)

@@ -88,13 +88,13 @@ func (d *pacedDecoder) Event(event Event) (Progress, error) {
 // events of body to decoder. Its errors are not yet classified or cleared of secrets.
 func Decode(body io.Reader, decoder Decoder) error {
 	events := newEventReader(body)
+	progress := Streaming
 	for {
 		event, err := events.next()
 		if err != nil {
-			return endEarly(events, decoder, err)
+			return endEarly(events, decoder, progress, err)
 		}
-		progress, err := decoder.Event(event)
-		if err != nil {
+		if progress, err = decoder.Event(event); err != nil {
 			return err
 		}
 		if progress == Done {
@@ -111,11 +111,14 @@ func end(events *eventReader, decoder Decoder) error {
 	return decoder.End()
 }
 
-func endEarly(events *eventReader, decoder Decoder, cause error) error {
+func endEarly(events *eventReader, decoder Decoder, progress Progress, cause error) error {
 	if _, refused := errors.AsType[*llm.Failure](cause); refused {
 		return cause
 	}
 	err := end(events, decoder)
+	if err == nil && progress == Streaming && events.cutJSON {
+		err = ErrIncomplete // The decoder would settle for what it has, but more was on its way.
+	}
 	switch {
 	case !errors.Is(err, ErrIncomplete):
 		return err

@@ -68,7 +68,8 @@ func (d *Description) offer(route string) (Offer, bool) {
 type descriptionCache struct{ dir string }
 
 type cachedDescription struct {
-	Identity    string
+	Identity string
+	// Description is nil for a file that did not start.
 	Description *Description
 }
 
@@ -80,13 +81,13 @@ func (c descriptionCache) path(f file) string {
 	return filepath.Join(c.dir, fmt.Sprintf("%x.json", sha256.Sum256([]byte(f.path))))
 }
 
-func (c descriptionCache) load(f file) *Description {
+func (c descriptionCache) load(f file) (d *Description, failed bool) {
 	var cached cachedDescription
 	data, err := os.ReadFile(c.path(f))
 	if err != nil || json.Unmarshal(data, &cached) != nil || cached.Identity != f.identity {
-		return nil
+		return nil, false
 	}
-	return cached.Description
+	return cached.Description, cached.Description == nil
 }
 
 // store needs no lock: a reader that meets half a file finds no valid JSON.

@@ -21,12 +21,13 @@ type Generation struct {
 	log        hclog.Logger
 	models     modelCache
 
-	mu          sync.Mutex
-	description *Description
-	answers     map[string]routeAnswer
-	run         *run
-	starts      int
-	problem     error
+	mu           sync.Mutex
+	description  *Description
+	failedBefore bool // in an earlier host
+	answers      map[string]routeAnswer
+	run          *run
+	starts       int
+	problem      error
 }
 
 // run is one life of a generation's process. All who need it wait for the same start.
@@ -46,7 +47,9 @@ func (r *run) over() bool {
 }
 
 func (s *Supervisor) newGeneration(f file, cfg *config.Config) *Generation {
-	return &Generation{supervisor: s, file: f, config: cfg, log: s.options.Log.Named(f.name), description: s.descriptions.load(f)}
+	g := &Generation{supervisor: s, file: f, config: cfg, log: s.options.Log.Named(f.name)}
+	g.description, g.failedBefore = s.descriptions.load(f)
+	return g
 }
 
 // Name is the plugin's file name, without its extension.
@@ -57,6 +60,12 @@ func (g *Generation) Description() *Description {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return g.description
+}
+
+func (g *Generation) described() (d *Description, failed bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.description, g.failedBefore || g.problem != nil
 }
 
 // Process returns the running process, and starts one if there is none.
@@ -90,6 +99,9 @@ func (g *Generation) live(r *run) {
 	r.process, g.problem = process, err
 	if err != nil {
 		r.failure = g.startFailure(err)
+		if g.description == nil && ctx.Err() == nil {
+			g.supervisor.descriptions.store(g.file, nil)
+		}
 	}
 	g.mu.Unlock()
 	close(r.ready)

@@ -88,8 +88,20 @@ func (s *Supervisor) Config() *config.Config { return s.catalog.config }
 
 // Plugins returns the generations that serve, by name, each described if it can be.
 func (s *Supervisor) Plugins(ctx context.Context) []*Generation {
-	s.catalog.describeAll(ctx)
+	s.catalog.describeAll(ctx, false)
+	var asking sync.WaitGroup
+	for _, g := range s.catalog.plugins {
+		if status := g.Status(); status.Description == nil && status.Problem == nil { // It failed in an earlier host.
+			asking.Go(func() { _, _ = g.Process(ctx) })
+		}
+	}
+	asking.Wait()
 	return slices.Clone(s.catalog.plugins)
+}
+
+// Recoverers returns the recovery plugins, by name.
+func (s *Supervisor) Recoverers(ctx context.Context) []*Generation {
+	return s.catalog.find(ctx, func(d *Description) bool { return d.Recovery })
 }
 
 // Routes returns every route that is configured or offered, by name.

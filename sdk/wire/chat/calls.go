@@ -17,7 +17,7 @@ type calls struct {
 }
 
 type call struct {
-	id        string
+	id, name  string
 	arguments []byte
 	replay    *llm.Replay
 	block     *sdk.Block // nil until the name is known
@@ -65,7 +65,7 @@ func (s *calls) open(c *call, name string, out *sdk.Writer) {
 	if s.byID[c.id] == c { // Otherwise the id is missing or taken, and the writer makes one up.
 		opening.ID = c.id
 	}
-	c.block = out.OpenToolCall(opening)
+	c.name, c.block = name, out.OpenToolCall(opening)
 }
 
 // find returns the call that the fragment continues, or nil if it starts one.
@@ -83,7 +83,7 @@ func (s *calls) find(f *fragment) *call {
 		if known := s.byID[f.id]; known != nil || f.name != "" || !f.hasIndex {
 			return known
 		}
-	case f.id == "" && f.name != "" && c.block != nil && c.endsBefore(f.arguments):
+	case f.name != "" && c.block != nil && (f.name != c.name || c.endsBefore(f.arguments)):
 		return nil
 	}
 	return c

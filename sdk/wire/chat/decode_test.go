@@ -67,6 +67,8 @@ func dialects() map[string]struct{ stream, want string } {
 		"doubled reasoning":          {delta(`"content":"a","reasoning":"r","reasoning_content":"r"`) + stop, "stop reasoning:r text:a"},
 		"content in parts":           {delta(`"content":[{"type":"thinking","thinking":[{"text":"r"}]},{"text":"a"}]`) + finish("model_length"), "max-tokens reasoning:r text:a"},
 		"calls without index":        {call(`"id":"1",`, "f", "{") + call("", "", "}") + call(`"id":"2",`, "g", "") + stop, "tool-calls f{} g{}"},
+		"calls told apart by name":   {call(`"index":0,`, "f", "") + call(`"index":0,`, "g", "{}") + stop, "tool-calls f{} g{}"},
+		"cut after an early reason":  {event(`{"choices":[{"delta":{"content":"a"},"finish_reason":"stop"}]}`) + `data: {"cho`, "incomplete"},
 		"calls with one index":       {call(`"index":0,"id":"1",`, "f", "{}") + call(`"index":0,"id":"2",`, "g", "{") + call(`"index":0,"id":null,`, "", "}") + stop, "tool-calls f{} g{}"},
 		"calls without id or index":  {call("", "f", `{"a":1}`) + call("", "f", `{"a":2}`) + stop, `tool-calls f{"a":1} f{"a":2}`},
 		"name in a later fragment":   {call(`"index":0,"id":"1",`, "", "[") + call(`"index":0,`, "f", "]") + stop, "tool-calls f[]"},
