@@ -71,7 +71,7 @@ func (a *attempt) run(ctx context.Context, request *llm.Request) *llm.Failure {
 		return a.failure
 	}
 	var failure *llm.Failure
-	if a.process, failure = a.lease.Owner.Process(ctx); failure != nil {
+	if a.process, failure = a.lease.Process(ctx); failure != nil {
 		return failure
 	}
 
@@ -129,6 +129,7 @@ func (a *attempt) receive(stream grpc.ServerStreamingClient[pb.StreamResponse], 
 			}
 			if chunk.Kind == llm.ChunkFinish {
 				a.finish = chunk.Finish
+				a.lease.Answered()
 				clock.expectEnd()
 				continue
 			}

@@ -74,7 +74,7 @@ func (c *call) run(ctx context.Context) (err error) {
 // attempt asks once, from the original request. It returns nil and nil for a whole answer.
 func (c *call) attempt(ctx context.Context) (*llm.FailedAttempt, error) {
 	started := time.Now()
-	prepared, err := c.host.prepare(ctx, c.target, c.request)
+	prepared, err := c.host.prepare(ctx, c.target, c.request, c.pluginDeaths())
 	if err != nil {
 		return nil, err
 	}
@@ -109,6 +109,16 @@ func (c *call) attempt(ctx context.Context) (*llm.FailedAttempt, error) {
 	}
 	c.result.Answer = *answer
 	return nil, nil
+}
+
+func (c *call) pluginDeaths() (deaths int) {
+	for i := range c.result.Attempts {
+		a := &c.result.Attempts[i]
+		if a.Route == c.target.route && a.Failure.Code() == llm.CodeTransport && a.Failure.Origin() == llm.OriginPlugin {
+			deaths++
+		}
+	}
+	return deaths
 }
 
 func (c *call) emit(event Event) error {

@@ -8,9 +8,11 @@ package host
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -22,7 +24,14 @@ import (
 	"github.com/llmhost/llmhost/host/internal/supervisor"
 )
 
-// Options configures a [Host]. The zero value behaves as the llmhost command does.
+const (
+	// defaultStartTimeout leaves an interpreter time to load on a busy machine.
+	defaultStartTimeout = 10 * time.Second
+	// defaultDrainTimeout outlasts all but the longest answers.
+	defaultDrainTimeout = 30 * time.Minute
+)
+
+// Options configures a [Host]. The zero value uses the same files as the llmhost command.
 type Options struct {
 	// ConfigFile is the YAML file to read, in place of $LLMHOST_CONFIG or the user's own.
 	ConfigFile string
@@ -36,6 +45,12 @@ type Options struct {
 	Logger hclog.Logger
 	// StartTimeout is how long a plugin has to become ready. The default is 10 s.
 	StartTimeout time.Duration
+	// DrainTimeout is how long a replaced plugin may go on serving the calls that it has.
+	// The default is 30 minutes.
+	DrainTimeout time.Duration
+	// Lazy suits a short-lived program: each plugin starts when it is first needed,
+	// and the files are not watched.
+	Lazy bool
 	// Middleware wraps every attempt. The first is the outermost.
 	Middleware []Middleware
 	// Recovery hooks are asked in order after a failed attempt, before recovery plugins.
@@ -59,40 +74,55 @@ type Host struct {
 	warnNoRecovery sync.Once
 }
 
-// Open reads the configuration and finds the plugins. Each starts when it is first needed.
-func Open(options Options) (*Host, error) {
+// Open reads the configuration and starts the plugins. From then on the host follows
+// changes to both, until it is closed. A plugin that does not start is no error here;
+// see [Host.Problems].
+func Open(options Options) (_ *Host, err error) {
 	if options.Getenv == nil {
 		options.Getenv = os.Getenv
 	}
 	options.Middleware, options.Recovery = slices.Clone(options.Middleware), slices.Clone(options.Recovery)
-	cfg, err := config.Load(options.ConfigFile, options.Getenv)
-	if err != nil {
-		return nil, err
-	}
 	if options.StateDir == "" {
 		if options.StateDir, err = config.StateDir(options.Getenv); err != nil {
 			return nil, err
 		}
 	}
-	var explicit bool
-	if options.PluginDirs, explicit = cfg.PluginDirs(options.PluginDirs, options.Getenv); explicit {
-		for _, dir := range options.PluginDirs {
-			if _, err := os.Stat(dir); err != nil {
-				return nil, fmt.Errorf("open the plugins folder: %w", err)
-			}
-		}
+	if options.StateDir, err = filepath.Abs(options.StateDir); err != nil {
+		return nil, err
 	}
-
 	h := &Host{options: options, log: cmp.Or(options.Logger, hclog.NewNullLogger())}
 	h.supervisor, err = supervisor.New(supervisor.Options{
-		Config: cfg, Dirs: options.PluginDirs, StateDir: options.StateDir, Log: h.log, Redact: h.secrets.Redact,
-		StartTimeout: cmp.Or(options.StartTimeout, supervisor.DefaultStartTimeout),
+		Load: h.loadConfig, StateDir: options.StateDir, Attach: options.Getenv("LLMHOST_ATTACH"), Log: h.log, Redact: h.secrets.Redact,
+		StartTimeout: cmp.Or(options.StartTimeout, defaultStartTimeout), DrainTimeout: cmp.Or(options.DrainTimeout, defaultDrainTimeout),
 	})
 	if err != nil {
 		return nil, err
 	}
+	if !options.Lazy {
+		if err := h.supervisor.Watch(); err != nil {
+			return nil, errors.Join(err, h.Close())
+		}
+	}
 	return h, nil
 }
+
+func (h *Host) loadConfig() (*config.Config, []string, error) {
+	cfg, err := config.Load(h.options.ConfigFile, h.options.Getenv)
+	if err != nil {
+		return nil, nil, err
+	}
+	dirs, explicit := cfg.PluginDirs(h.options.PluginDirs, h.options.Getenv)
+	for _, dir := range dirs {
+		if _, err := os.Stat(dir); err != nil && explicit {
+			return nil, nil, fmt.Errorf("open the plugins folder: %w", err)
+		}
+	}
+	return cfg, dirs, nil
+}
+
+// Reload looks at the configuration and the plugin folders now, and waits until what
+// changed is serving. It returns the changes that were rejected, which leave all as it was.
+func (h *Host) Reload(ctx context.Context) error { return h.supervisor.Reload(ctx) }
 
 // Close aborts the calls in flight, stops the plugins and waits until they are gone.
 func (h *Host) Close() error {
@@ -110,5 +140,5 @@ type Paths struct {
 
 // Paths returns the file and folders in use.
 func (h *Host) Paths() Paths {
-	return Paths{h.supervisor.Config().Path, slices.Clone(h.options.PluginDirs), h.options.StateDir}
+	return Paths{h.supervisor.Config().Path, h.supervisor.Dirs(), h.options.StateDir}
 }

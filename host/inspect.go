@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 
 	"github.com/llmhost/llmhost/host/internal/supervisor"
 	"github.com/llmhost/llmhost/sdk/llm"
@@ -15,28 +14,35 @@ type PluginState string
 
 // The states of a plugin.
 const (
-	PluginRunning PluginState = "running"
-	PluginIdle    PluginState = "idle"   // it starts when it is needed
-	PluginFailed  PluginState = "failed" // its last start did not succeed
+	PluginRunning  PluginState = "running"
+	PluginIdle     PluginState = "idle"     // it starts when it is needed
+	PluginFailed   PluginState = "failed"   // its last start did not succeed
+	PluginCrashing PluginState = "crashing" // it keeps dying, and is restarted with growing delays
+	PluginDraining PluginState = "draining" // it was replaced, and finishes its calls
 )
 
 // PluginInfo describes a program in a plugins folder.
 type PluginInfo struct {
 	// Name is the file's name without its extension, by which configuration knows the plugin.
-	Name     string
-	Version  string
-	Path     string
-	Adapter  bool
-	Recovery bool
-	State    PluginState
+	Name    string
+	Version string
+	Path    string
+	SHA256  string
+	// Generation is a number that changes whenever the plugin's content or settings do.
+	Generation int
+	Adapter    bool
+	Recovery   bool
+	State      PluginState
 	// PID is 0 unless the plugin is running.
 	PID      int
 	Restarts int
+	// Calls is how many attempts it is serving.
+	Calls int
 	// Problem says why the plugin failed.
 	Problem error
 }
 
-// Plugins lists the plugins by name. It starts only those that it has never seen.
+// Plugins lists the plugins by name, and then the generations that are draining. It starts only those that it has never seen.
 func (h *Host) Plugins(ctx context.Context) []PluginInfo {
 	var infos []PluginInfo
 	for _, plugin := range h.supervisor.Plugins(ctx) {
@@ -47,14 +53,22 @@ func (h *Host) Plugins(ctx context.Context) []PluginInfo {
 
 func pluginInfo(plugin *supervisor.Generation) PluginInfo {
 	status := plugin.Status()
-	info := PluginInfo{Name: plugin.Name(), Path: status.Path, State: PluginIdle, PID: status.PID, Restarts: status.Restarts, Problem: status.Problem}
+	info := PluginInfo{
+		Name: plugin.Name(), Path: status.Path, SHA256: status.SHA256, Generation: status.Number, State: PluginIdle,
+		PID: status.PID, Restarts: status.Restarts, Calls: status.Leases, Problem: status.Problem,
+	}
 	if d := status.Description; d != nil {
 		info.Version, info.Adapter, info.Recovery = d.Version, d.Adapter, d.Recovery
 	}
-	if status.PID != 0 {
+	switch {
+	case status.Draining:
+		info.State = PluginDraining
+	case status.Running:
 		info.State = PluginRunning
-	} else if status.Problem != nil {
+	case status.Problem != nil:
 		info.State = PluginFailed
+	case status.BackingOff:
+		info.State = PluginCrashing
 	}
 	return info
 }
@@ -81,14 +95,7 @@ type RouteInfo struct {
 
 // Routes lists the routes by name. It starts every plugin, to have it check its settings.
 func (h *Host) Routes(ctx context.Context) []RouteInfo {
-	var starting sync.WaitGroup
-	for _, plugin := range h.supervisor.Plugins(ctx) {
-		if plugin.Description() != nil {
-			starting.Go(func() { _, _ = plugin.Process(ctx) }) // A problem shows in its status.
-		}
-	}
-	starting.Wait()
-
+	h.supervisor.StartAll(ctx)
 	var infos []RouteInfo
 	for _, r := range h.supervisor.Routes(ctx) {
 		info := RouteInfo{
@@ -107,28 +114,18 @@ func (h *Host) Routes(ctx context.Context) []RouteInfo {
 	return infos
 }
 
-// Problems lists what is wrong with the plugins and routes. It asks no provider.
+// Problems lists the changes that were rejected, and what is wrong with the plugins,
+// routes and keys. It asks no provider.
 func (h *Host) Problems(ctx context.Context) []error {
-	var problems []error
-	add := func(problem error) {
-		if problem != nil && !slices.ContainsFunc(problems, func(known error) bool { return known.Error() == problem.Error() }) {
-			problems = append(problems, problem)
-		}
-	}
-	routes, plugins := h.Routes(ctx), h.Plugins(ctx)
-	for _, plugin := range plugins {
-		add(plugin.Problem)
-	}
-	for _, route := range routes {
-		add(route.Problem)
-	}
+	h.supervisor.StartAll(ctx)
+	problems := h.supervisor.Problems()
 	for _, route := range h.supervisor.Routes(ctx) {
 		if _, failure := h.credential(route); failure != nil && (route.Configured || h.isLive(route)) {
-			add(failure)
+			problems = append(problems, failure)
 		}
 	}
-	if !slices.ContainsFunc(plugins, func(p PluginInfo) bool { return p.Recovery }) {
-		add(errors.New(noRecoveryPlugin))
+	if !slices.ContainsFunc(h.Plugins(ctx), func(p PluginInfo) bool { return p.Recovery }) {
+		problems = append(problems, errors.New(noRecoveryPlugin))
 	}
 	return problems
 }

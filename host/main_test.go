@@ -54,7 +54,7 @@ func setUp(t *testing.T, config string, plugins ...string) *fixture {
 	t.Helper()
 	f := &fixture{t: t, dir: programs.Folder(t, plugins...), env: map[string]string{"KEY": secret}}
 	f.options = host.Options{
-		ConfigFile: filepath.Join(t.TempDir(), "llmhost.yaml"), PluginDirs: []string{f.dir}, StateDir: t.TempDir(),
+		ConfigFile: filepath.Join(t.TempDir(), "llmhost.yaml"), PluginDirs: []string{f.dir}, StateDir: t.TempDir(), Lazy: true,
 		Getenv: func(name string) string { return f.env[name] },
 		Logger: hclog.New(&hclog.LoggerOptions{Output: &f.logged, Level: hclog.Debug}),
 	}

@@ -18,12 +18,12 @@ const listTimeout = 15 * time.Second
 // Models returns a route's catalogue, which may take a request to the provider. It is
 // advice: an unlisted model can still be called. The error is an [*llm.Failure] or a [*ConfigError].
 func (h *Host) Models(ctx context.Context, route string) ([]llm.Model, error) {
-	lease := h.supervisor.Lease(ctx, route)
+	lease := h.supervisor.Lease(ctx, route, 0)
 	defer lease.Release()
 	if lease.Owner == nil {
 		return nil, noAdapter(lease.Route)
 	}
-	process, failure := lease.Owner.Process(ctx)
+	process, failure := lease.Process(ctx)
 	if failure != nil {
 		return nil, failure
 	}

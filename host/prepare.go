@@ -58,13 +58,14 @@ func (h *Host) Prepare(ctx context.Context, request *llm.Request) (*Prepared, er
 	if err != nil {
 		return nil, err
 	}
-	return h.prepare(ctx, target, request)
+	return h.prepare(ctx, target, request, 0)
 }
 
-func (h *Host) prepare(ctx context.Context, target target, request *llm.Request) (*Prepared, error) {
+// prepare takes the number of plugin deaths that the call has met, which may send it to a spare process.
+func (h *Host) prepare(ctx context.Context, target target, request *llm.Request, deaths int) (*Prepared, error) {
 	p := &Prepared{
 		host: h, target: target, settings: settingsOf(request),
-		lease: h.supervisor.Lease(ctx, target.route), model: llm.Model{ID: target.model},
+		lease: h.supervisor.Lease(ctx, target.route, deaths), model: llm.Model{ID: target.model},
 	}
 	p.ctx, p.cancel = context.WithCancelCause(ctx)
 	p.stopWatch = context.AfterFunc(p.ctx, p.lease.Release)
@@ -81,7 +82,7 @@ func (p *Prepared) selectAdapter() (err error) {
 		p.failure = noAdapter(p.lease.Route)
 		return nil
 	}
-	process, failure := owner.Process(p.ctx)
+	process, failure := p.lease.Process(p.ctx)
 	if p.policy, err = p.lease.Policy(); err != nil {
 		return err
 	}

@@ -54,6 +54,9 @@ func (c *call) askPlugins(ctx context.Context, failed llm.FailedAttempt) *Retry 
 	failed.PolicyKey = failed.Policy.Key()
 	plugins := c.host.supervisor.Recoverers(ctx)
 	for _, plugin := range plugins {
+		defer plugin.Release()
+	}
+	for _, plugin := range plugins {
 		if decision := c.host.askPlugin(ctx, plugin, failed); decision.Retry {
 			retry := c.count(failed, decision.Delay)
 			if failed.Policy.Mode == llm.RetryNormal {
@@ -71,7 +74,7 @@ func (c *call) askPlugins(ctx context.Context, failed llm.FailedAttempt) *Retry 
 const noRecoveryPlugin = "no recovery plugin such as llm-retry is installed, so every failure is final"
 
 // askPlugin gives a plugin that dies or stalls one more chance, in a new process.
-func (h *Host) askPlugin(ctx context.Context, plugin *supervisor.Generation, failed llm.FailedAttempt) llm.Decision {
+func (h *Host) askPlugin(ctx context.Context, plugin *supervisor.Lease, failed llm.FailedAttempt) llm.Decision {
 	for range 2 {
 		decision, failure := decide(ctx, plugin, failed)
 		if failure == nil || failure.Code() == llm.CodeAborted {
@@ -85,7 +88,7 @@ func (h *Host) askPlugin(ctx context.Context, plugin *supervisor.Generation, fai
 	return llm.Decision{}
 }
 
-func decide(ctx context.Context, plugin *supervisor.Generation, failed llm.FailedAttempt) (llm.Decision, *llm.Failure) {
+func decide(ctx context.Context, plugin *supervisor.Lease, failed llm.FailedAttempt) (llm.Decision, *llm.Failure) {
 	process, failure := plugin.Process(ctx)
 	if failure != nil {
 		return llm.Decision{}, failure
@@ -94,8 +97,9 @@ func decide(ctx context.Context, plugin *supervisor.Generation, failed llm.Faile
 	response, err := process.Recover(ctx, protocol.FailedAttemptToProto(failed))
 	stalled.Stop()
 	if err != nil {
-		return llm.Decision{}, plugin.CallFailure(ctx, process, err)
+		return llm.Decision{}, plugin.Owner.CallFailure(ctx, process, err)
 	}
+	plugin.Answered()
 	return llm.Decision{Retry: response.GetRetry(), Delay: protocol.Duration(response.GetDelayMs())}, nil
 }
 

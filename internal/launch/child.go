@@ -142,6 +142,9 @@ func (c *child) markExited() {
 
 func (c *child) cutLifeline() {
 	c.ending.Store(true)
+	if c.process == nil {
+		c.markExited()
+	}
 	_ = c.lifeline.Close()
 }
 

@@ -29,7 +29,7 @@ const (
 	// itself, which tells more than killing it.
 	exitGrace = 500 * time.Millisecond
 	// HealthTimeout is how long a plugin has to answer a health check.
-	HealthTimeout = 5 * time.Second
+	HealthTimeout = 3 * time.Second
 )
 
 // ErrDied marks a start that failed because the program exited.
@@ -51,15 +51,16 @@ type Process struct {
 	pb.PluginServiceClient
 	health health.HealthClient
 	child  *child
-	client *plugin.Client
-	clean  sync.Once
+	// release frees the connection, once the process is gone.
+	release func()
+	clean   sync.Once
 }
 
 // Start runs a plugin and connects to it. It gives up, leaving nothing behind, when ctx ends.
 func Start(ctx context.Context, spec Spec) (*Process, error) {
 	p := &Process{child: newChild(spec)}
 	childRunner := &childRunner{child: p.child, ctx: ctx}
-	p.client = plugin.NewClient(&plugin.ClientConfig{
+	client := plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig:  protocol.Handshake(),
 		Plugins:          protocol.PluginSet(nil),
 		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
@@ -70,38 +71,47 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 		Logger:           hclog.NewNullLogger(),
 		SyncStdout:       p.child.output.writer(),
 		SyncStderr:       p.child.output.writer(),
-		GRPCDialOptions: []grpc.DialOption{
-			grpc.WithNoProxy(), grpc.WithDisableRetry(), grpc.WithIdleTimeout(0),
-			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(protocol.MaxMessageBytes), grpc.MaxCallSendMsgSize(protocol.MaxMessageBytes)),
-		},
+		GRPCDialOptions:  dialOptions(),
 		RunnerFunc: func(_ hclog.Logger, cmd *exec.Cmd, socketDir string) (runner.Runner, error) {
 			p.child.env, p.child.socketDir = cmd.Env, socketDir
 			return childRunner, nil
 		},
 	})
-	conn, err := p.connect()
+	p.release = client.Kill // It can block on a live process, so it is called on a dead one only.
+	conn, err := connect(client)
 	if childRunner.disarm != nil && !childRunner.disarm() {
 		err = context.Cause(ctx)
 	}
 	if err != nil {
 		return nil, p.startFailed(ctx, err)
 	}
-	p.PluginServiceClient, p.health = pb.NewPluginServiceClient(conn), health.NewHealthClient(conn)
+	p.use(conn)
 	return p, nil
 }
 
-func (p *Process) connect() (conn *grpc.ClientConn, err error) {
+func dialOptions() []grpc.DialOption {
+	return []grpc.DialOption{
+		grpc.WithNoProxy(), grpc.WithDisableRetry(), grpc.WithIdleTimeout(0),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(protocol.MaxMessageBytes), grpc.MaxCallSendMsgSize(protocol.MaxMessageBytes)),
+	}
+}
+
+func (p *Process) use(conn *grpc.ClientConn) {
+	p.PluginServiceClient, p.health = pb.NewPluginServiceClient(conn), health.NewHealthClient(conn)
+}
+
+func connect(client *plugin.Client) (conn *grpc.ClientConn, err error) {
 	defer func() {
 		// go-plugin panics on a handshake that offers a certificate which was not asked for.
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%v", cause)
 		}
 	}()
-	client, err := p.client.Client()
+	connected, err := client.Client()
 	if err != nil {
 		return nil, err
 	}
-	return client.(*plugin.GRPCClient).Conn, nil
+	return connected.(*plugin.GRPCClient).Conn, nil
 }
 
 func (p *Process) startFailed(ctx context.Context, err error) error {
@@ -173,7 +183,7 @@ func (p *Process) Kill(reason string) {
 	p.child.kill(reason)
 	<-p.child.exited
 	p.clean.Do(func() {
-		p.client.Kill() // It can block on a live process; on a dead one it only frees the connection.
+		p.release()
 		p.child.removeSockets()
 	})
 }

@@ -50,14 +50,16 @@ func (r *childRunner) ID() string { return strconv.Itoa(r.child.pid) }
 
 func (*childRunner) Diagnose(context.Context) string { return "" }
 
-// PluginToHost refuses to send keys to an address off this machine.
 func (*childRunner) PluginToHost(network, address string) (string, string, error) {
-	if network == "tcp" {
-		if parsed, err := netip.ParseAddrPort(address); err != nil || !parsed.Addr().IsLoopback() {
-			return "", "", fmt.Errorf("%s is not a loopback address such as 127.0.0.1:PORT", address)
-		}
+	return network, address, checkAddress(network, address)
+}
+
+// checkAddress refuses to send keys off this machine.
+func checkAddress(network, address string) error {
+	if parsed, err := netip.ParseAddrPort(address); network != "unix" && (err != nil || !parsed.Addr().IsLoopback()) {
+		return fmt.Errorf("%s is neither a Unix socket nor a loopback address such as 127.0.0.1:PORT", address)
 	}
-	return network, address, nil
+	return nil
 }
 
 func (*childRunner) HostToPlugin(network, address string) (string, string, error) {

@@ -2,10 +2,12 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -47,6 +49,9 @@ func (a *app) demo(ctx context.Context) error {
 	// The whole show is the demo's output, so all of it goes to stdout.
 	s := stage{terminal.New(a.stdout, a.stdout), a.hostOptions()}
 	s.options.ConfigFile, s.options.StateDir, s.options.Getenv = filepath.Join(dir, "llmhost.yaml"), dir, pluginLocations
+	if err := s.addOwnPluginsFolder(filepath.Join(dir, "plugins")); err != nil {
+		return err
+	}
 
 	all := scenes()
 	for i, scene := range all {
@@ -63,6 +68,24 @@ func (a *app) demo(ctx context.Context) error {
 	}
 	s.console.Say(terminal.Good, fmt.Sprintf("All %d scenes went as told. To script faults of your own, see `llmhost mock --help`.", len(all)))
 	return nil
+}
+
+// addOwnPluginsFolder gives the scenes a folder to drop plugins into.
+func (s *stage) addOwnPluginsFolder(dir string) error {
+	if err := errors.Join(os.Mkdir(dir, 0o700), os.WriteFile(s.options.ConfigFile, nil, 0o600)); err != nil {
+		return err
+	}
+	h, err := host.Open(s.options)
+	if err != nil {
+		return err
+	}
+	s.options.PluginDirs, s.options.Lazy = []string{dir}, false
+	for _, usual := range h.Paths().PluginDirs {
+		if _, err := os.Stat(usual); err == nil {
+			s.options.PluginDirs = append(s.options.PluginDirs, usual)
+		}
+	}
+	return h.Close()
 }
 
 // pluginLocations is an environment with only the variables that say where plugins are.
@@ -101,21 +124,24 @@ func (s stage) play(ctx context.Context, scene scene) error {
 }
 
 func (s stage) call(ctx context.Context, h *host.Host, scene scene) (host.Result, error) {
-	v, shown := &textView{console: s.console, live: true}, ""
+	v, shown, said := &textView{console: s.console, live: true}, "", ""
 	request := &llm.Request{Messages: []llm.Message{llm.User(scene.title)}}
-	result, err := h.Call(ctx, request, host.CallOptions{OnEvent: func(e host.Event) error {
+	result, err := h.Call(ctx, request, host.CallOptions{OnEvent: func(e host.Event) (err error) {
 		if err := v.event(e); err != nil || scene.strike == nil || !e.Chunk.IsOutput() {
 			return err
 		}
-		if shown += e.Chunk.Text; shown != scene.replies[0].Text {
-			return nil
+		if shown += e.Chunk.Text; strings.HasSuffix(strings.TrimSpace(shown), scene.cue) {
+			said, err = scene.strike(ctx, h)
 		}
-		return scene.strike(ctx, h)
+		return err
 	}})
 	if err != nil && result.Finish.Failure == nil {
 		return result, err
 	}
-	return result, v.end(result)
+	if err = v.end(result); said != "" {
+		s.console.Say(terminal.Dim, said)
+	}
+	return result, err
 }
 
 func (s scene) check(result host.Result, requests []mock.Request) error {
@@ -134,7 +160,7 @@ func (s scene) check(result host.Result, requests []mock.Request) error {
 	if want := s.replies[len(s.replies)-1].Text; result.Message.Text() != want {
 		return fmt.Errorf("the answer was %q, not %q", result.Message.Text(), want)
 	}
-	if s.strike != nil && result.Attempts[0].Failure.Origin() != llm.OriginPlugin {
+	if s.strike != nil && len(s.failures) > 0 && result.Attempts[0].Failure.Origin() != llm.OriginPlugin {
 		return fmt.Errorf("the plugin was not blamed for %w", result.Attempts[0].Failure)
 	}
 	for i, next := range requests[1:] {

@@ -3,7 +3,9 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/llmhost/llmhost/host"
@@ -15,8 +17,9 @@ import (
 type scene struct {
 	title, story string
 	replies      []mock.Reply
-	// strike, if set, runs when all the text of the first reply has come.
-	strike func(context.Context, *host.Host) error
+	// strike, if set, runs when the answer so far ends in cue. It may say what it did.
+	cue    string
+	strike func(context.Context, *host.Host) (string, error)
 	// failures are those of the attempts, in order. A further reply must be the answer.
 	failures []llm.Code
 }
@@ -48,8 +51,16 @@ func scenes() []scene {
 				{Fault: mock.Stall, Text: "This sentence comes through a process that is about to"},
 				{Text: "This sentence comes through a new process, and it is whole."},
 			},
+			cue:      "about to",
 			strike:   killAdapter,
 			failures: []llm.Code{llm.CodeTransport},
+		},
+		{
+			title:   "The adapter is upgraded in mid-answer",
+			story:   "A new file is dropped into the plugins folder. It takes over, and the old process finishes this stream.",
+			replies: []mock.Reply{{Text: "This sentence began on the old version, and it ends there too.", Gap: readingPace}},
+			cue:     "version,",
+			strike:  upgradeAdapter,
 		},
 		{
 			title:    "The account is out of credit",
@@ -60,15 +71,43 @@ func scenes() []scene {
 	}
 }
 
-func killAdapter(ctx context.Context, h *host.Host) error {
+func servingAdapter(ctx context.Context, h *host.Host) host.PluginInfo {
 	for _, plugin := range h.Plugins(ctx) {
-		if plugin.Name == mockAdapter && plugin.PID != 0 {
-			process, err := os.FindProcess(plugin.PID)
-			if err != nil {
-				return err
-			}
-			return process.Kill()
+		if plugin.Name == mockAdapter && plugin.State == host.PluginRunning {
+			return plugin
 		}
 	}
-	return errors.New("the adapter is not running")
+	return host.PluginInfo{}
+}
+
+func killAdapter(ctx context.Context, h *host.Host) (string, error) {
+	pid := servingAdapter(ctx, h).PID
+	if pid == 0 {
+		return "", errors.New("the adapter is not running")
+	}
+	process, err := os.FindProcess(pid)
+	if err != nil {
+		return "", err
+	}
+	return "", process.Kill()
+}
+
+// upgradeAdapter writes to the demo's own plugins folder, which comes before the real ones.
+func upgradeAdapter(ctx context.Context, h *host.Host) (string, error) {
+	old := servingAdapter(ctx, h)
+	program, err := os.ReadFile(old.Path)
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(h.Paths().PluginDirs[0], filepath.Base(old.Path))
+	if err := os.WriteFile(path, append(program, "the next version"...), 0o700); err != nil { //nolint:gosec // It is a program.
+		return "", err
+	}
+	for ctx.Err() == nil {
+		if next := servingAdapter(ctx, h); next.PID != 0 && next.SHA256 != old.SHA256 {
+			return fmt.Sprintf("Meanwhile %s went from %.8s (pid %d) to %.8s (pid %d).", mockAdapter, old.SHA256, old.PID, next.SHA256, next.PID), nil
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	return "", errors.New("the new version did not take over")
 }

@@ -19,6 +19,7 @@ type pluginEntry struct {
 	Name    string           `json:"name"`
 	Version string           `json:"version"`
 	Path    string           `json:"path"`
+	SHA256  string           `json:"sha256"`
 	State   host.PluginState `json:"state"`
 	Roles   []string         `json:"roles"`
 	Routes  []string         `json:"routes"`
@@ -77,7 +78,7 @@ func takeInventory(plugins []host.PluginInfo, routes []host.RouteInfo) inventory
 		if p.Recovery {
 			roles = append(roles, "recovery")
 		}
-		found.Plugins = append(found.Plugins, pluginEntry{p.Name, p.Version, p.Path, p.State, roles, orEmpty(owned[p.Name]), errorText(p.Problem)})
+		found.Plugins = append(found.Plugins, pluginEntry{p.Name, p.Version, p.Path, p.SHA256, p.State, roles, orEmpty(owned[p.Name]), errorText(p.Problem)})
 	}
 	return found
 }
@@ -87,14 +88,14 @@ func (found inventory) report(paths host.Paths) *report {
 	if len(found.Plugins) == 0 {
 		r.line("There are no plugins in " + join(paths.PluginDirs) + ".")
 	} else {
-		r.row("PLUGIN", "VERSION", "STATE", "ROLES", "ROUTES")
+		r.row("PLUGIN", "VERSION", "SHA-256", "STATE", "ROLES", "ROUTES")
 	}
 	for _, p := range found.Plugins {
 		routes := cmp.Or(join(p.Routes), "-")
 		if len(p.Routes) > 4 {
 			routes = count(len(p.Routes), "route")
 		}
-		r.row(p.Name, cmp.Or(p.Version, "-"), string(p.State), cmp.Or(join(p.Roles), "-"), routes)
+		r.row(p.Name, cmp.Or(p.Version, "-"), fmt.Sprintf("%.12s", cmp.Or(p.SHA256, "-")), string(p.State), cmp.Or(join(p.Roles), "-"), routes)
 	}
 	for _, p := range found.Plugins {
 		if p.Problem != "" {

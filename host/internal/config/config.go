@@ -26,6 +26,8 @@ type Config struct {
 	Routes  []Route
 	Aliases []Alias
 	Gateway Gateway
+	// Pins are the entries of `plugins` that have a sha256.
+	Pins []Pin
 
 	// providers remembers where each route's keys stand in the file.
 	providers *value

@@ -67,6 +67,7 @@ func (c *Config) read(data []byte, getenv func(string) string) error {
 	err = root.readFields(
 		field{"defaultModel", into(&c.DefaultModel, (*value).text)},
 		field{"pluginsDir", func(v *value) error { return c.readPluginsDir(v, getenv) }},
+		field{"plugins", c.readPins},
 		field{"providers", c.readRoutes},
 		field{"aliases", func(v *value) error { aliases = v; return nil }},
 		field{"gateway", c.Gateway.read},

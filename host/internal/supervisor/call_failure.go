@@ -15,8 +15,8 @@ func (g *Generation) CallFailure(ctx context.Context, process *launch.Process, e
 	s := status.Convert(err)
 	lost := (s.Code() == codes.Unavailable || !process.Alive()) && process.Lost(ctx)
 	switch {
-	case g.supervisor.ctx.Err() != nil:
-		return Aborted(g.supervisor.ctx)
+	case g.ctx.Err() != nil:
+		return g.stopped()
 	case lost:
 		return g.Failure(llm.CodeTransport, process.Obituary())
 	case ctx.Err() != nil:

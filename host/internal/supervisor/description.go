@@ -1,12 +1,8 @@
 package supervisor
 
 import (
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -61,38 +57,4 @@ func (d *Description) offer(route string) (Offer, bool) {
 		}
 	}
 	return Offer{}, false
-}
-
-// descriptionCache spares a short-lived host from starting plugins just to ask what they are.
-// Losing it costs only time, so its errors are ignored.
-type descriptionCache struct{ dir string }
-
-type cachedDescription struct {
-	Identity string
-	// Description is nil for a file that did not start.
-	Description *Description
-}
-
-func newDescriptionCache(stateDir string) descriptionCache {
-	return descriptionCache{filepath.Join(stateDir, "cache", "descriptions")}
-}
-
-func (c descriptionCache) path(f file) string {
-	return filepath.Join(c.dir, fmt.Sprintf("%x.json", sha256.Sum256([]byte(f.path))))
-}
-
-func (c descriptionCache) load(f file) (d *Description, failed bool) {
-	var cached cachedDescription
-	data, err := os.ReadFile(c.path(f))
-	if err != nil || json.Unmarshal(data, &cached) != nil || cached.Identity != f.identity {
-		return nil, false
-	}
-	return cached.Description, cached.Description == nil
-}
-
-// store needs no lock: a reader that meets half a file finds no valid JSON.
-func (c descriptionCache) store(f file, d *Description) {
-	if data, err := json.Marshal(cachedDescription{f.identity, d}); err == nil && os.MkdirAll(c.dir, 0o700) == nil {
-		_ = os.WriteFile(c.path(f), data, 0o600)
-	}
 }

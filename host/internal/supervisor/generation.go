@@ -5,51 +5,73 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/llmhost/llmhost/host/internal/config"
-	"github.com/llmhost/llmhost/internal/launch"
 	"github.com/llmhost/llmhost/sdk/llm"
 )
 
-// Generation is one plugin file with its settings. It outlives restarts of its process.
+var errReplaced = errors.New("was replaced or removed")
+
+// Generation is one plugin's content with its settings. It outlives restarts of its process.
 type Generation struct {
 	supervisor *Supervisor
+	number     int
 	file       file
 	config     *config.Config
 	log        hclog.Logger
 	models     modelCache
 
-	mu           sync.Mutex
-	description  *Description
-	failedBefore bool // in an earlier host
-	answers      map[string]routeAnswer
-	run          *run
-	starts       int
-	problem      error
-}
+	// ctx ends when the generation must stop, and gone is closed when it has.
+	ctx     context.Context
+	stop    context.CancelCauseFunc
+	running sync.WaitGroup // Add is called with mu held and ctx alive.
+	gone    chan struct{}
+	drained chan struct{}
 
-// run is one life of a generation's process. All who need it wait for the same start.
-type run struct {
-	ready   chan struct{}
-	process *launch.Process
-	failure *llm.Failure
-}
+	copying sync.Mutex // lets one start at a time make the program
 
-func (r *run) over() bool {
-	select {
-	case <-r.ready:
-		return r.failure != nil || !r.process.Alive()
-	default:
-		return false
-	}
+	mu      sync.Mutex
+	program *program
+	// fallback is the last good version, held until this one has answered.
+	fallback *program
+	record   record
+	answers  map[string]routeAnswer
+	problem  error
+	answered bool
+	deaths   int
+	restarts int
+	leases   int
+	retired  bool
+	main     slot
+	// spares serve calls that may be what kills the plugin, away from all others.
+	spares [4]slot
 }
 
 func (s *Supervisor) newGeneration(f file, cfg *config.Config) *Generation {
-	g := &Generation{supervisor: s, file: f, config: cfg, log: s.options.Log.Named(f.name)}
-	g.description, g.failedBefore = s.descriptions.load(f)
+	g := &Generation{
+		supervisor: s, number: int(s.generations.Add(1)), file: f, config: cfg, log: s.options.Log.Named(f.name),
+		record: s.store.record(f), gone: make(chan struct{}), drained: make(chan struct{}),
+	}
+	g.ctx, g.stop = context.WithCancelCause(s.ctx)
+	if !s.spawn(g.cleanUp) {
+		close(g.gone)
+	}
 	return g
+}
+
+// cleanUp lets go of the generation's copies once its processes are gone.
+func (g *Generation) cleanUp() {
+	defer close(g.gone)
+	<-g.ctx.Done()
+	g.mu.Lock() // Whoever holds it may still be adding a process; nobody after.
+	fallback := g.fallback
+	g.mu.Unlock()
+	g.running.Wait()
+	fallback.release()
+	g.held().release()
 }
 
 // Name is the plugin's file name, without its extension.
@@ -59,75 +81,20 @@ func (g *Generation) Name() string { return g.file.name }
 func (g *Generation) Description() *Description {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.description
+	return g.record.Description
 }
 
-func (g *Generation) described() (d *Description, failed bool) {
+// isNew reports whether no host has yet tried to start this file.
+func (g *Generation) isNew() bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.description, g.failedBefore || g.problem != nil
+	return g.record.Description == nil && !g.record.Failed && g.problem == nil
 }
 
-// Process returns the running process, and starts one if there is none.
-func (g *Generation) Process(ctx context.Context) (*launch.Process, *llm.Failure) {
+func (g *Generation) held() *program {
 	g.mu.Lock()
-	if g.run == nil || g.run.over() {
-		r := &run{ready: make(chan struct{})}
-		if !g.supervisor.spawn(func() { g.live(r) }) {
-			g.mu.Unlock()
-			return nil, Aborted(g.supervisor.ctx)
-		}
-		g.run = r
-		g.starts++
-	}
-	r := g.run
-	g.mu.Unlock()
-
-	select {
-	case <-r.ready:
-		return r.process, r.failure
-	case <-ctx.Done():
-		return nil, Aborted(ctx)
-	}
-}
-
-// live is a process's whole life: it starts it, waits for its end and cleans up.
-func (g *Generation) live(r *run) {
-	ctx := g.supervisor.ctx
-	process, err := g.start(ctx)
-	g.mu.Lock()
-	r.process, g.problem = process, err
-	if err != nil {
-		r.failure = g.startFailure(err)
-		if g.description == nil && ctx.Err() == nil {
-			g.supervisor.descriptions.store(g.file, nil)
-		}
-	}
-	g.mu.Unlock()
-	close(r.ready)
-	if err != nil {
-		g.log.Debug("the plugin did not start", "error", err)
-		return
-	}
-	defer process.Stop()
-	select {
-	case <-process.Exited():
-		g.log.Info("the plugin " + process.Obituary())
-	case <-ctx.Done():
-	}
-}
-
-// startFailure tells a death, which a restart may cure, from a program that never spoke the protocol.
-// The caller holds g.mu.
-func (g *Generation) startFailure(err error) *llm.Failure {
-	if ctx := g.supervisor.ctx; ctx.Err() != nil {
-		return Aborted(ctx)
-	}
-	code := llm.CodePluginProtocol
-	if g.description != nil || errors.Is(err, launch.ErrDied) {
-		code = llm.CodeTransport
-	}
-	return g.Failure(code, err.Error())
+	defer g.mu.Unlock()
+	return g.program
 }
 
 // Failure blames the plugin. What happened is a predicate, such as "died".
@@ -140,13 +107,28 @@ func Aborted(ctx context.Context) *llm.Failure {
 	return llm.Failf(llm.CodeAborted, "the call was cancelled: %v", context.Cause(ctx)).WithOrigin(llm.OriginHost)
 }
 
+// stopped is the failure of work that the generation's end cut short. A successor may serve a retry.
+func (g *Generation) stopped() *llm.Failure {
+	if ctx := g.supervisor.ctx; ctx.Err() != nil {
+		return Aborted(ctx)
+	}
+	return g.Failure(llm.CodeTransport, context.Cause(g.ctx).Error())
+}
+
 // Status is a generation's state at one moment.
 type Status struct {
+	Number      int
 	Path        string
+	SHA256      string
 	Description *Description
-	// PID is 0 unless a process is running.
+	// Running and PID tell of the main process. An attached one has no PID.
+	Running  bool
 	PID      int
 	Restarts int
+	Leases   int
+	Draining bool
+	// BackingOff says that the plugin keeps dying, and is not restarted at once.
+	BackingOff bool
 	// Problem is why the last start failed.
 	Problem error
 }
@@ -155,12 +137,15 @@ type Status struct {
 func (g *Generation) Status() Status {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	status := Status{Path: g.file.path, Description: g.description, Restarts: max(g.starts-1, 0)}
+	status := Status{
+		Number: g.number, Path: g.file.path, SHA256: g.record.SHA256, Description: g.record.Description,
+		Restarts: g.restarts, Leases: g.leases, Draining: g.retired, BackingOff: time.Now().Before(g.main.notBefore),
+	}
 	if g.problem != nil {
 		status.Problem = fmt.Errorf("the plugin %s %w", g.Name(), g.problem)
 	}
-	if g.run != nil && g.run.process != nil && g.run.process.Alive() {
-		status.PID = g.run.process.PID()
+	if r := g.main.run; r != nil && r.process != nil && r.process.Alive() {
+		status.Running, status.PID = true, r.process.PID()
 	}
 	return status
 }

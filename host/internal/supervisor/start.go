@@ -2,8 +2,9 @@ package supervisor
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"path/filepath"
+	"syscall"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -15,9 +16,6 @@ import (
 	pb "github.com/llmhost/llmhost/proto/llmhost/v1"
 	"github.com/llmhost/llmhost/sdk/llm"
 )
-
-// DefaultStartTimeout leaves an interpreter time to load on a busy machine.
-const DefaultStartTimeout = 10 * time.Second
 
 // routeAnswer is what Configure said about one route.
 type routeAnswer struct {
@@ -33,17 +31,17 @@ func (g *Generation) answerFor(route string) routeAnswer {
 }
 
 // start runs the plugin and takes it through handshake, Describe and Configure.
-func (g *Generation) start(ctx context.Context) (*launch.Process, error) {
-	options := g.supervisor.options
-	ctx, cancel := context.WithTimeoutCause(ctx, options.StartTimeout, fmt.Errorf("it was not ready within %v", options.StartTimeout))
+func (g *Generation) start() (*launch.Process, error) {
+	timeout := g.supervisor.options.StartTimeout
+	ctx, cancel := context.WithTimeoutCause(g.ctx, timeout, fmt.Errorf("it was not ready within %v", timeout))
 	defer cancel()
-	process, err := launch.Start(ctx, launch.Spec{
-		Path: g.file.path, Arg0: g.file.path, Dir: filepath.Dir(g.file.path), Log: g.log, Redact: options.Redact,
-	})
+	process, err := g.launch(ctx)
 	if err != nil {
+		g.remember(nil)
 		return nil, err
 	}
 	if err := g.introduce(ctx, process); err != nil {
+		g.remember(nil)
 		if ctx.Err() == nil && status.Code(err) == codes.Unavailable && process.Lost(ctx) {
 			return nil, fmt.Errorf("%w while starting: it %s", launch.ErrDied, process.Obituary())
 		}
@@ -51,6 +49,35 @@ func (g *Generation) start(ctx context.Context) (*launch.Process, error) {
 		return nil, err
 	}
 	return process, nil
+}
+
+func (g *Generation) launch(ctx context.Context) (*launch.Process, error) {
+	if g.file.attach != "" {
+		return launch.Attach(g.file.attach)
+	}
+	spec, err := g.spec(ctx)
+	for err == nil {
+		process, err := launch.Start(ctx, spec)
+		// Another goroutine's child holds the new copy open for writing, between its fork and its exec.
+		if !errors.Is(err, syscall.ETXTBSY) || ctx.Err() != nil {
+			return process, err
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+	return nil, err
+}
+
+// remember keeps what the plugin said about itself, or for nil that it never said anything.
+func (g *Generation) remember(d *Description) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	known := g.record.Description != nil
+	if d != nil {
+		g.record.Description = d
+	}
+	if p := g.program; p != nil && !known && g.ctx.Err() == nil {
+		g.supervisor.store.remember(record{Entry: p.file.entry, Identity: p.file.identity, SHA256: p.hash, Description: d, Failed: d == nil})
+	}
 }
 
 func (g *Generation) introduce(ctx context.Context, process *launch.Process) error {
@@ -67,12 +94,9 @@ func (g *Generation) introduce(ctx context.Context, process *launch.Process) err
 		return fmt.Errorf("failed Configure: %w", err)
 	}
 	g.mu.Lock()
-	isNew := g.description == nil
-	g.description, g.answers = description, answers
+	g.answers = answers
 	g.mu.Unlock()
-	if isNew {
-		g.supervisor.descriptions.store(g.file, description)
-	}
+	g.remember(description)
 	return nil
 }
 
@@ -84,7 +108,7 @@ type routeSettings struct{ route, json string }
 func routesFor(cfg *config.Config, name string, d *Description) []routeSettings {
 	var routes []routeSettings
 	for _, r := range cfg.Routes {
-		if _, offered := d.offer(r.Name); r.Plugin == "" && offered || r.Plugin != "" && (pluginName(r.Plugin) == name || r.Plugin == d.Name) {
+		if _, offered := d.offer(r.Name); r.Plugin == "" && offered || r.Plugin != "" && (launch.Name(r.Plugin) == name || r.Plugin == d.Name) {
 			routes = append(routes, routeSettings{r.Name, r.Settings})
 		}
 	}

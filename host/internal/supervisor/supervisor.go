@@ -1,8 +1,9 @@
 // Package supervisor keeps plugin processes running, and knows which one serves which route.
 //
-// A [Generation] is one plugin file with its settings; it outlives restarts of its process.
-// A catalog is the set of generations that serve at one time. An attempt holds a [Lease]
-// on a route, which pins the generation behind it.
+// A [Generation] is one plugin's content with its settings; it outlives restarts of its
+// process. A catalog is the set of generations that serve at one time; a reload builds
+// the next catalog and swaps it in. An attempt holds a [Lease] on a route, which keeps
+// the generation behind it running after it has been replaced.
 package supervisor
 
 import (
@@ -10,6 +11,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -22,43 +24,71 @@ var ErrClosed = errors.New("the host was closed")
 
 // Options configures a [Supervisor].
 type Options struct {
-	Config *config.Config
-	// Dirs are the plugin folders. Of two files with one name, the earlier folder's wins.
-	Dirs []string
-	// StateDir holds the cache of descriptions.
+	// Load reads the configuration, and names the plugin folders. Of two plugins
+	// with one name, the earlier folder's wins.
+	Load func() (cfg *config.Config, dirs []string, err error)
+	// StateDir holds the private copies of plugins.
 	StateDir string
+	// Attach is "NAME=HANDSHAKE" for a plugin that runs under a debugger, or "".
+	Attach string
 	// StartTimeout bounds the time from exec to the answer of Configure.
 	StartTimeout time.Duration
+	// DrainTimeout bounds how long a replaced generation keeps serving its leases.
+	DrainTimeout time.Duration
 	Log          hclog.Logger
 	Redact       func(string) string
 }
 
 // Supervisor starts plugins when they are first needed, and again when they have died.
 type Supervisor struct {
-	options      Options
-	descriptions descriptionCache
-	catalog      *catalog
+	options     Options
+	store       store
+	catalog     atomic.Pointer[catalog]
+	reloader    *reloader
+	generations atomic.Int64
 
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 
-	mu      sync.Mutex // orders work.Go against Close
-	working sync.WaitGroup
+	mu       sync.Mutex
+	working  sync.WaitGroup // Go is called with mu held, so that it cannot race with Close.
+	draining []*Generation
 }
 
-// New looks into the plugin folders. It starts nothing.
+// New reads the configuration and looks into the plugin folders. It starts nothing.
 func New(options Options) (*Supervisor, error) {
-	files, err := scan(options.Dirs)
+	cfg, dirs, err := options.Load()
 	if err != nil {
 		return nil, err
 	}
-	s := &Supervisor{options: options, descriptions: newDescriptionCache(options.StateDir)}
-	s.ctx, s.cancel = context.WithCancelCause(context.Background())
-	s.catalog = &catalog{config: options.Config}
-	for _, f := range files {
-		s.catalog.plugins = append(s.catalog.plugins, s.newGeneration(f, options.Config))
+	files, err := scan(dirs, options.Attach)
+	if err != nil {
+		return nil, err
 	}
+	s := &Supervisor{options: options, store: newStore(options.StateDir)}
+	s.ctx, s.cancel = context.WithCancelCause(context.Background())
+	first := &catalog{config: cfg, dirs: dirs}
+	for _, f := range files {
+		first.plugins = append(first.plugins, s.newGeneration(f, cfg))
+	}
+	s.catalog.Store(first)
+	s.reloader = newReloader(s, files)
 	return s, nil
+}
+
+// Watch starts every plugin, and from then on follows changes to the files and restarts
+// what dies. It fails if a plugin refuses its settings.
+func (s *Supervisor) Watch() error {
+	c := s.catalog.Load()
+	startAll(s.ctx, c.plugins)
+	if err := c.checkSettings(nil); err != nil {
+		return err
+	}
+	for _, problem := range c.problems() {
+		s.options.Log.Warn(s.options.Redact(problem.Error()))
+	}
+	s.spawn(s.reloader.watch)
+	return nil
 }
 
 // Context ends when the supervisor closes.
@@ -70,6 +100,7 @@ func (s *Supervisor) Close() {
 	s.cancel(ErrClosed)
 	s.mu.Unlock()
 	s.working.Wait()
+	s.store.sweep()
 }
 
 // spawn runs work that Close waits for. It reports false once the supervisor is closed.
@@ -84,36 +115,32 @@ func (s *Supervisor) spawn(work func()) bool {
 }
 
 // Config is the configuration in force.
-func (s *Supervisor) Config() *config.Config { return s.catalog.config }
+func (s *Supervisor) Config() *config.Config { return s.catalog.Load().config }
 
-// Plugins returns the generations that serve, by name, each described if it can be.
+// Dirs are the plugin folders in force.
+func (s *Supervisor) Dirs() []string { return slices.Clone(s.catalog.Load().dirs) }
+
+// Plugins returns the generations that serve, by name, and then those that drain.
+// It starts those of which this host knows nothing yet.
 func (s *Supervisor) Plugins(ctx context.Context) []*Generation {
-	s.catalog.describeAll(ctx, false)
-	var asking sync.WaitGroup
-	for _, g := range s.catalog.plugins {
-		if status := g.Status(); status.Description == nil && status.Problem == nil { // It failed in an earlier host.
-			asking.Go(func() { _, _ = g.Process(ctx) })
-		}
-	}
-	asking.Wait()
-	return slices.Clone(s.catalog.plugins)
+	c := s.catalog.Load()
+	c.start(ctx, func(g *Generation) bool {
+		status := g.Status()
+		return status.Description == nil && status.Problem == nil
+	})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Concat(c.plugins, s.draining)
 }
 
-// Recoverers returns the recovery plugins, by name.
-func (s *Supervisor) Recoverers(ctx context.Context) []*Generation {
-	return s.catalog.find(ctx, func(d *Description) bool { return d.Recovery })
+// StartAll starts the plugins that are not running, so that they check their settings.
+func (s *Supervisor) StartAll(ctx context.Context) {
+	s.catalog.Load().start(ctx, func(g *Generation) bool { return g.Status().Problem == nil })
 }
 
 // Routes returns every route that is configured or offered, by name.
-func (s *Supervisor) Routes(ctx context.Context) []Route { return s.catalog.routes(ctx) }
-
-// Lease finds a route's owner and pins it. Release the lease even if the route has no owner.
-func (s *Supervisor) Lease(ctx context.Context, name string) *Lease {
-	return &Lease{Route: s.catalog.route(ctx, name)}
+func (s *Supervisor) Routes(ctx context.Context) []Route {
+	c := s.catalog.Load()
+	c.start(ctx, (*Generation).isNew)
+	return c.routes()
 }
-
-// Lease is a route whose generation stays until Release.
-type Lease struct{ Route }
-
-// Release lets the generation go.
-func (*Lease) Release() {}
