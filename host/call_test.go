@@ -1,6 +1,7 @@
 package host_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -96,8 +97,8 @@ func TestTheCallersOwnErrorsAreNeverRetried(t *testing.T) {
 		return func(next host.StreamFunc) host.StreamFunc {
 			return func(ctx context.Context, r *llm.Request) iter.Seq2[llm.Chunk, error] {
 				return func(yield func(llm.Chunk, error) bool) {
-					for chunk := range next(ctx, r) {
-						yield(chunk, then())
+					for chunk, err := range next(ctx, r) {
+						yield(chunk, cmp.Or(err, then()))
 						return
 					}
 				}

@@ -87,7 +87,7 @@ func (p *Prepared) selectAdapter() (err error) {
 		return err
 	}
 	if p.failure = failure; failure != nil {
-		return nil
+		return nil //nolint:nilerr // A failure is for the stream's finish.
 	}
 	if p.target.model = cmp.Or(p.target.model, p.lease.Offer().DefaultModel); p.target.model == "" {
 		return fmt.Errorf("%w: the route %q has no default model; name one as %sMODEL", ErrInvalidRequest, p.target.route, p.target)
