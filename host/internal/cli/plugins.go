@@ -58,6 +58,7 @@ func (a *app) pluginsCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, with every route in full")
+	cmd.AddCommand(a.pluginsNewCommand())
 	cmd.AddCommand(a.pluginsCheckCommand(), a.pluginsInstallCommand(), a.pluginsRemoveCommand())
 	return cmd
 }
