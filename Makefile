@@ -7,7 +7,9 @@ GOLANGCI = go tool -modfile=tools/lint/go.mod golangci-lint
 # The race detector needs a C compiler, which a machine with only Go and make lacks.
 RACE    := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build test lint demo generate install clean
+NODE_MODULES = examples/node-chat/node_modules/.package-lock.json
+
+.PHONY: build test test-examples lint lint-examples demo generate install clean
 
 build:
 	$(GOBUILD) -o bin/ ./host/cmd/llmhost
@@ -17,8 +19,20 @@ build:
 test:
 	go test -count=1 $(RACE) ./...
 
+# Needs Node.js, and a Python with grpcio and grpcio-tools.
+test-examples: $(NODE_MODULES)
+	go test -count=1 -tags examples ./test/examples
+
+# Needs Node.js, ruff and mypy.
+lint-examples: $(NODE_MODULES)
+	cd examples/node-chat && npm run --silent lint
+	cd examples/python-chat && ruff check --no-cache . && mypy --cache-dir=/dev/null .
+
+$(NODE_MODULES): examples/node-chat/package-lock.json
+	cd examples/node-chat && npm ci --include=dev --no-audit --no-fund --ignore-scripts
+
 lint:
-	go vet ./...
+	go vet -tags examples ./...
 	$(GOLANGCI) run
 	$(BUF) lint
 
