@@ -2,7 +2,8 @@
 // stream goes. A last line of "#misfit key=value&…" appended to the binary picks
 // the rest, and makes it another version as far as the host can tell:
 //
-//	mode     sdk (the default), raw, recovery, or a way of failing to start
+//	mode     sdk (the default), raw, relay, recovery, or a way of failing to start
+//	flaw     the conformance rule that a relay breaks
 //	route    the route to offer, "misfit" by default
 //	version  what Describe and the model "version" answer
 //	retries  the maxRetries of its own policy
@@ -24,6 +25,8 @@ func main() {
 	switch options.Get("mode") {
 	case "raw":
 		serveRaw(route)
+	case "relay":
+		serveRelay(route, options.Get("flaw"))
 	case "recovery":
 		serveRecovery(options.Get("fault"), options.Get("marker"))
 	case "exit":

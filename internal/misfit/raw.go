@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"io"
-	"os"
 	"strconv"
 	"strings"
 
@@ -25,10 +23,7 @@ type raw struct {
 }
 
 func serveRaw(route string) {
-	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)
-		os.Exit(0)
-	}()
+	go exitWithHost()
 	plugin.Serve(&plugin.ServeConfig{
 		HandshakeConfig: protocol.Handshake(), Plugins: protocol.PluginSet(raw{route: route}), GRPCServer: plugin.DefaultGRPCServer,
 	})
