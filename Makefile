@@ -31,7 +31,6 @@ lint-examples: $(NODE_MODULES)
 # A dependency of ESLint ships Go source, which the go.mod keeps out of ./...
 $(NODE_MODULES): examples/node-chat/package-lock.json
 	cd examples/node-chat && npm ci --include=dev --no-audit --no-fund --ignore-scripts
-	echo 'module ignored' > examples/node-chat/node_modules/go.mod
 
 lint:
 	go vet -tags examples ./...

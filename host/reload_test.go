@@ -118,6 +118,16 @@ func TestABadChangeChangesNothing(t *testing.T) {
 	equal(t, "the process", f.plugin("misfit").PID, pid)
 }
 
+func TestARenameLeavesNoGap(t *testing.T) {
+	f := setUp(t, "").misfit("adapter-1.2", "").watch()
+	must(t, os.Rename(filepath.Join(f.dir, "adapter-1.2"), filepath.Join(f.dir, "adapter-1.3")))
+	eventually(t, "the new name serves", func() bool {
+		result, err := f.call("misfit/ok")
+		must(t, err)
+		return result.Attempts[0].Plugin == "adapter-1.3"
+	})
+}
+
 func TestARouteStaysWithItsIncumbent(t *testing.T) {
 	f := setUp(t, "").misfit("old", "version=old").watch()
 	f.misfit("a-rival", "version=rival").reports("stays with old")

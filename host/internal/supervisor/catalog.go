@@ -199,6 +199,11 @@ func (c *catalog) problems() (problems []error) {
 	for _, g := range c.plugins {
 		problems = append(problems, g.Status().Problem)
 	}
+	for _, pin := range c.config.Pins {
+		if c.plugin(launch.Name(pin.Plugin)) == nil {
+			problems = append(problems, fmt.Errorf("the pin of %q guards nothing, because no plugin's file has that name", pin.Plugin))
+		}
+	}
 	for _, route := range c.routes() {
 		if route.Owner == nil {
 			problems = append(problems, route.Problem)

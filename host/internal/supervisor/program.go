@@ -106,8 +106,10 @@ func (g *Generation) spec(ctx context.Context) (launch.Spec, error) {
 		return launch.Spec{}, err
 	}
 	spec := launch.Spec{Path: p.copyPath(), Arg0: p.file.path, Dir: p.file.home, Log: g.log, Redact: g.supervisor.options.Redact}
-	if _, err := os.Stat(spec.Dir); err != nil {
+	if home, err := os.Stat(spec.Dir); err != nil {
 		spec.Dir = p.folder
+	} else if othersCanWrite(home) { // The files beside the program are not copies.
+		return spec, fmt.Errorf("%w: %s", errRefused, writableByOthers(spec.Dir))
 	}
 	pin := pinFor(g.config, g.Name())
 	if pin.SHA256 == "" && p.isScript() && identify(p.file.path) == p.file.identity {

@@ -17,6 +17,8 @@ import (
 // A change counts once two looks agree, which passes over most half-written files.
 const pollInterval = 200 * time.Millisecond
 
+const renamePatience = 1500 * time.Millisecond
+
 // reloader brings the catalog in line with the files. Nothing else swaps the catalog.
 type reloader struct {
 	*Supervisor
@@ -49,7 +51,7 @@ func byName(files []file) map[string]file {
 // what is still rejected, which has changed nothing.
 func (s *Supervisor) Reload(ctx context.Context) error {
 	done := make(chan struct{})
-	if !s.spawn(func() { s.reloader.pass(true); close(done) }) {
+	if !s.spawn(func() { s.reloader.force(); close(done) }) {
 		return ErrClosed
 	}
 	select {
@@ -87,20 +89,33 @@ func (r *reloader) watch() {
 	}
 }
 
-// pass is one look at the files. A forced one trusts them as they are, and waits for the outcome.
-func (r *reloader) pass(force bool) {
+// force tries the files as they are, and waits for the outcome without holding up the watcher.
+func (r *reloader) force() {
+	for _, trial := range r.pass(true) {
+		<-trial.done
+	}
+	r.pass(false)
+	r.busy.Lock()
+	defer r.busy.Unlock()
+	if r.rejections.of(configKey) != nil {
+		r.checkConfig(true)
+	}
+}
+
+// pass is one look at the files. It returns the candidates that are still on trial.
+func (r *reloader) pass(force bool) []*candidate {
 	r.busy.Lock()
 	defer r.busy.Unlock()
 	r.checkConfig(force)
 	c := r.catalog.Load()
 	files, err := scan(c.dirs, r.options.Attach)
 	if r.reject(foldersKey, err); err != nil {
-		return
+		return nil
 	}
 
 	before := r.seen
 	r.seen = byName(files)
-	changes := r.settle(false)
+	changes := r.settle()
 	for _, f := range files {
 		failed := r.rejections.of(f.name) != nil || c.plugin(f.name) != nil && c.plugin(f.name).Status().Problem != nil
 		if f != r.tried[f.name] && (force || f == before[f.name]) || force && failed {
@@ -110,20 +125,24 @@ func (r *reloader) pass(force bool) {
 	}
 	for name, f := range r.tried {
 		_, isThere := r.seen[name]
-		if _, wasThere := before[name]; !isThere && (force || !wasThere) {
+		if _, wasThere := before[name]; !isThere && !wasThere && !r.awaitsNewcomer() {
 			r.remove(f, changes)
 		}
 	}
-	if force {
-		r.swap(r.catalog.Load().with(changes))
-		changes = r.settle(true)
-	}
 	if len(changes) > 0 {
-		r.swap(r.catalog.Load().with(changes))
+		r.swap(c.with(changes))
 	}
-	if force && r.rejections.of(configKey) != nil {
-		r.reloadConfig()
+	return slices.Collect(maps.Values(r.pending))
+}
+
+// awaitsNewcomer holds back a removal that may be half of a rename, so that the routes never go unserved.
+func (r *reloader) awaitsNewcomer() bool {
+	for name, trial := range r.pending {
+		if r.catalog.Load().plugin(name) == nil && time.Since(trial.since) < renamePatience {
+			return true
+		}
 	}
+	return false
 }
 
 // remove drains a plugin whose file is gone. One that is only not a program, as
@@ -138,6 +157,7 @@ func (r *reloader) remove(f file, changes map[string]*Generation) {
 	delete(r.tried, f.name)
 	r.reject(f.name, nil)
 	changes[f.name] = nil
+	r.retryConfig()
 }
 
 // swap puts the next catalog in force in one step, and drains what it leaves behind.

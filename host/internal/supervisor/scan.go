@@ -75,10 +75,14 @@ func inspect(entry string) (file, bool) {
 	f := file{name: launch.Name(path), entry: entry, path: path, home: filepath.Dir(target), identity: identify(target)}
 	for _, place := range slices.Compact([]string{filepath.Dir(entry), filepath.Dir(path), f.home, target}) {
 		if info, err := os.Stat(place); err == nil && othersCanWrite(info) {
-			f.unsafe = fmt.Sprintf("other users can write to %s; it must belong to you or root, and needs chmod go-w", place)
+			f.unsafe = writableByOthers(place)
 		}
 	}
 	return f, f.identity != ""
+}
+
+func writableByOthers(path string) string {
+	return "other users can write to " + path + "; it must belong to you or root, and needs chmod go-w"
 }
 
 // identify returns "" for what is not a regular file.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/llmhost/llmhost/host/internal/config"
 	"github.com/llmhost/llmhost/internal/launch"
@@ -13,7 +14,8 @@ import (
 // file which hangs delays no other.
 type candidate struct {
 	*Generation
-	done chan struct{}
+	since time.Time
+	done  chan struct{}
 	// unchanged says that the file has the content that is serving already.
 	unchanged bool
 }
@@ -22,7 +24,7 @@ func (r *reloader) try(f file, changes map[string]*Generation) {
 	r.discard(f.name, changes)
 	c := r.catalog.Load()
 	incumbent := c.plugin(f.name)
-	trial := &candidate{Generation: r.newGeneration(f, c.config), done: make(chan struct{})}
+	trial := &candidate{Generation: r.newGeneration(f, c.config), since: time.Now(), done: make(chan struct{})}
 	r.pending[f.name] = trial
 	if !r.spawn(func() {
 		defer close(trial.done)
@@ -70,12 +72,9 @@ func (r *reloader) discard(name string, changes map[string]*Generation) {
 }
 
 // settle judges the candidates that are ready, and returns those that passed.
-func (r *reloader) settle(wait bool) map[string]*Generation {
+func (r *reloader) settle() map[string]*Generation {
 	passed := make(map[string]*Generation)
 	for name, trial := range r.pending {
-		if wait {
-			<-trial.done
-		}
 		select {
 		case <-trial.done:
 		default:
@@ -92,9 +91,7 @@ func (r *reloader) settle(wait bool) map[string]*Generation {
 			trial.fallBackOn(r.catalog.Load().plugin(name))
 			passed[name] = trial.Generation
 		}
-		if r.rejections.of(configKey) != nil {
-			r.configTried = "" // The configuration may have been waiting for this version.
-		}
+		r.retryConfig()
 	}
 	return passed
 }
@@ -107,12 +104,8 @@ func (r *reloader) judge(g *Generation) error {
 	if incumbent == nil || incumbent.Description() == nil {
 		return nil
 	}
-	was, is, err := incumbent.Description(), g.Description(), g.Status().Problem
-	switch {
-	case err != nil:
-	case is == nil || was.Adapter && !is.Adapter || was.Recovery && !is.Recovery:
-		err = errors.New("it lacks a role of the version that is serving")
-	default:
+	err := g.canReplace(incumbent)
+	if err == nil {
 		err = c.with(map[string]*Generation{g.Name(): g}).checkSettings(g)
 	}
 	if err != nil {
@@ -121,10 +114,20 @@ func (r *reloader) judge(g *Generation) error {
 	return nil
 }
 
+func (g *Generation) canReplace(incumbent *Generation) error {
+	if problem := g.Status().Problem; problem != nil {
+		return problem
+	}
+	if was, is := incumbent.Description(), g.Description(); was != nil && (is == nil || was.Adapter && !is.Adapter || was.Recovery && !is.Recovery) {
+		return errors.New(g.Name() + " lacks a role of the version that is serving")
+	}
+	return nil
+}
+
 // fallBackOn keeps the last good version before g at hand: its predecessor's, unless
-// that never answered and has a better one itself.
+// that never answered and has a better one itself. A pin allows no other version.
 func (g *Generation) fallBackOn(predecessor *Generation) {
-	if predecessor == nil {
+	if predecessor == nil || pinFor(g.config, g.Name()).SHA256 != "" {
 		return
 	}
 	predecessor.mu.Lock()
