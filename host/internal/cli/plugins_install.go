@@ -173,7 +173,7 @@ func copyPlugin(ctx context.Context, source, staged string) error {
 		case os.SameFile(info, stage):
 			return errors.New("the plugins folder is inside it")
 		case info.IsDir():
-			return os.Mkdir(target, programMode)
+			return os.Mkdir(target, programMode) //nolint:gosec // The target is in a folder that only we can enter.
 		case info.Mode()&fs.ModeSymlink != 0:
 			return copyLink(path, target)
 		case !info.Mode().IsRegular():
