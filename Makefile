@@ -28,7 +28,6 @@ lint-examples: $(NODE_MODULES)
 	cd examples/node-chat && npm run --silent lint
 	cd examples/python-chat && ruff check --no-cache . && mypy --cache-dir=/dev/null .
 
-# A dependency of ESLint ships Go source, which the go.mod keeps out of ./...
 $(NODE_MODULES): examples/node-chat/package-lock.json
 	cd examples/node-chat && npm ci --include=dev --no-audit --no-fund --ignore-scripts
 

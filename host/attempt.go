@@ -55,7 +55,7 @@ func (p *Prepared) dispatch(ctx context.Context, request *llm.Request) iter.Seq2
 			a.finish = a.grammar.Settle(a.finish)
 			failure = a.finish.Failure
 		}
-		if failure != nil {
+		if a.noteOutcome(failure); failure != nil {
 			a.finish = llm.Failed(a.presentable(failure))
 		}
 		yield(llm.Chunk{Kind: llm.ChunkFinish, Finish: a.finish}, nil)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/llmhost/llmhost/host/internal/supervisor"
@@ -39,6 +40,9 @@ type call struct {
 	request *llm.Request
 	options CallOptions
 	target  target
+	place   placement
+	// untried holds the accounts of the last attempt's route that no attempt has used.
+	untried []string
 	retries []llm.RetryTally
 	result  Result
 }
@@ -74,7 +78,7 @@ func (c *call) run(ctx context.Context) (err error) {
 // attempt asks once, from the original request. It returns nil and nil for a whole answer.
 func (c *call) attempt(ctx context.Context) (*llm.FailedAttempt, error) {
 	started := time.Now()
-	prepared, err := c.host.prepare(ctx, c.target, c.request, c.pluginDeaths())
+	prepared, err := c.host.prepare(ctx, c.target, c.request, c.place)
 	if err != nil {
 		return nil, err
 	}
@@ -98,6 +102,7 @@ func (c *call) attempt(ctx context.Context) (*llm.FailedAttempt, error) {
 	}
 
 	if record.Failure != nil {
+		c.learn(record, prepared.accounts)
 		return &llm.FailedAttempt{
 			Route: record.Route, Model: record.Model, Failure: record.Failure,
 			Policy: prepared.policy, OutputBegan: record.FirstOutput > 0 || prepared.outputBegan.Load(),
@@ -111,14 +116,17 @@ func (c *call) attempt(ctx context.Context) (*llm.FailedAttempt, error) {
 	return nil, nil
 }
 
-func (c *call) pluginDeaths() (deaths int) {
-	for i := range c.result.Attempts {
-		a := &c.result.Attempts[i]
-		if a.Route == c.target.route && a.Failure.Code() == llm.CodeTransport && a.Failure.Origin() == llm.OriginPlugin {
-			deaths++
-		}
+// learn notes what a failed attempt means for the next.
+func (c *call) learn(failed *Attempt, accounts []string) {
+	c.place.account = ""
+	if failed.Failure.Code() == llm.CodeTransport && failed.Failure.Origin() == llm.OriginPlugin {
+		c.place.deaths++
 	}
-	return deaths
+	c.untried = slices.DeleteFunc(accounts, func(id string) bool {
+		return id == failed.Account || slices.ContainsFunc(c.result.Attempts, func(a Attempt) bool {
+			return a.Account == id && a.Route == failed.Route && a.Model == failed.Model
+		})
+	})
 }
 
 func (c *call) emit(event Event) error {

@@ -20,6 +20,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/llmhost/llmhost/host/internal/config"
+	"github.com/llmhost/llmhost/host/internal/credentials"
 	"github.com/llmhost/llmhost/host/internal/secrets"
 	"github.com/llmhost/llmhost/host/internal/supervisor"
 )
@@ -71,7 +72,12 @@ type Host struct {
 	secrets    secrets.Set
 	supervisor *supervisor.Supervisor
 
-	warnNoRecovery sync.Once
+	logins    *credentials.Store
+	refresher credentials.Refresher
+	refusals  refusals
+	rotation  *credentials.Rotation
+
+	warnNoRecovery, warnStore sync.Once
 }
 
 // Open reads the configuration and starts the plugins. From then on the host follows
@@ -91,6 +97,8 @@ func Open(options Options) (_ *Host, err error) {
 		return nil, err
 	}
 	h := &Host{options: options, log: cmp.Or(options.Logger, hclog.NewNullLogger())}
+	h.logins, h.rotation = credentials.NewStore(options.StateDir), credentials.NewRotation(options.StateDir)
+	h.refresher.Store, h.refresher.Log = h.logins, h.log
 	h.supervisor, err = supervisor.New(supervisor.Options{
 		Load: h.loadConfig, StateDir: options.StateDir, Attach: options.Getenv("LLMHOST_ATTACH"), Log: h.log, Redact: h.secrets.Redact,
 		StartTimeout: cmp.Or(options.StartTimeout, defaultStartTimeout), DrainTimeout: cmp.Or(options.DrainTimeout, defaultDrainTimeout),
@@ -126,6 +134,7 @@ func (h *Host) Reload(ctx context.Context) error { return h.supervisor.Reload(ct
 
 // Close aborts the calls in flight, stops the plugins and waits until they are gone.
 func (h *Host) Close() error {
+	h.refresher.Close() // A refresh that is cut short may lose the login.
 	h.supervisor.Close()
 	return nil
 }

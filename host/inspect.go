@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/llmhost/llmhost/host/internal/supervisor"
@@ -120,9 +121,18 @@ func (h *Host) Problems(ctx context.Context) []error {
 	h.supervisor.StartAll(ctx)
 	problems := h.supervisor.Problems()
 	for _, route := range h.supervisor.Routes(ctx) {
-		if _, failure := h.credential(route); failure != nil && (route.Configured || h.isLive(route)) {
+		if _, failure := h.usableAccounts(route); failure != nil && route.Configured && !h.isLive(route) && route.Owner != nil {
 			problems = append(problems, failure)
 		}
+	}
+	accounts, err := h.Accounts(ctx)
+	for _, a := range accounts {
+		if a.Problem != nil {
+			problems = append(problems, fmt.Errorf("the account %s of %s: %w", a.ID, a.Route, a.Problem))
+		}
+	}
+	if err != nil {
+		problems = append(problems, err)
 	}
 	if !slices.ContainsFunc(h.Plugins(ctx), func(p PluginInfo) bool { return p.Recovery }) {
 		problems = append(problems, errors.New(noRecoveryPlugin))

@@ -35,6 +35,8 @@ type Prepared struct {
 	policy   llm.RetryPolicy
 
 	credential llm.Credential
+	// accounts are the ids of all that could serve.
+	accounts []string
 	// failure is why no adapter can be asked. It becomes the finish, unless middleware answers.
 	failure *llm.Failure
 	onIdle  func() error
@@ -58,25 +60,32 @@ func (h *Host) Prepare(ctx context.Context, request *llm.Request) (*Prepared, er
 	if err != nil {
 		return nil, err
 	}
-	return h.prepare(ctx, target, request, 0)
+	return h.prepare(ctx, target, request, placement{})
 }
 
-// prepare takes the number of plugin deaths that the call has met, which may send it to a spare process.
-func (h *Host) prepare(ctx context.Context, target target, request *llm.Request, deaths int) (*Prepared, error) {
+// placement is what a call's earlier attempts mean for where the next one runs.
+type placement struct {
+	// deaths counts the plugin deaths that the call has met, which may send it to a spare process.
+	deaths int
+	// account is the one to use, or "" for the route's current one.
+	account string
+}
+
+func (h *Host) prepare(ctx context.Context, target target, request *llm.Request, place placement) (*Prepared, error) {
 	p := &Prepared{
 		host: h, target: target, settings: settingsOf(request),
-		lease: h.supervisor.Lease(ctx, target.route, deaths), model: llm.Model{ID: target.model},
+		lease: h.supervisor.Lease(ctx, target.route, place.deaths), model: llm.Model{ID: target.model},
 	}
 	p.ctx, p.cancel = context.WithCancelCause(ctx)
 	p.stopWatch = context.AfterFunc(p.ctx, p.lease.Release)
-	if err := p.selectAdapter(); err != nil {
+	if err := p.selectAdapter(place.account); err != nil {
 		p.Close()
 		return nil, err
 	}
 	return p, nil
 }
 
-func (p *Prepared) selectAdapter() (err error) {
+func (p *Prepared) selectAdapter(account string) (err error) {
 	owner := p.lease.Owner
 	if owner == nil {
 		p.failure = noAdapter(p.lease.Route)
@@ -93,7 +102,7 @@ func (p *Prepared) selectAdapter() (err error) {
 		return fmt.Errorf("%w: the route %q has no default model; name one as %sMODEL", ErrInvalidRequest, p.target.route, p.target)
 	}
 	p.model = owner.Model(p.ctx, process, p.target.route, p.target.model)
-	p.credential, p.failure = p.host.credential(p.lease.Route)
+	p.credential, p.accounts, p.failure = p.host.credential(p.ctx, p.lease.Route, p.target.model, account)
 	return nil
 }
 

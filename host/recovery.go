@@ -25,11 +25,26 @@ func (c *call) recover(ctx context.Context, failed *llm.FailedAttempt) (*Retry, 
 	if cancelled || c.options.Committed != nil && c.options.Committed() {
 		return nil, nil
 	}
+	if retry := c.nextAccount(failed); retry != nil {
+		return retry, nil
+	}
 	failed.Earlier = slices.Clone(c.retries)
 	if retry, err := c.askHooks(ctx, *failed); retry != nil || err != nil {
 		return retry, err
 	}
 	return c.askPlugins(ctx, *failed), nil
+}
+
+// nextAccount moves a call off a spent account. That takes no wait and spends no retry.
+func (c *call) nextAccount(failed *llm.FailedAttempt) *Retry {
+	if len(c.untried) == 0 || !spendsAccount(failed.Failure, failed.OutputBegan) {
+		return nil
+	}
+	c.place.account = c.untried[c.host.rotation.Pick(failed.Route, failed.Model, c.untried)]
+	return &Retry{
+		Kind: RetryAccount, Route: failed.Route, Model: failed.Model, Failure: failed.Failure,
+		From: c.result.Attempts[len(c.result.Attempts)-1].Account, To: c.place.account,
+	}
 }
 
 func (c *call) askHooks(ctx context.Context, failed llm.FailedAttempt) (*Retry, error) {
@@ -115,7 +130,7 @@ func (c *call) count(failed llm.FailedAttempt, delay time.Duration) *Retry {
 	}
 	c.retries[i].Count++
 	return &Retry{
-		Route: failed.Route, Model: failed.Model, Failure: failed.Failure,
+		Kind: RetrySame, Route: failed.Route, Model: failed.Model, Failure: failed.Failure,
 		Number: failed.Retries() + 1, Delay: max(delay, 0), PolicyKey: failed.PolicyKey,
 	}
 }

@@ -13,13 +13,25 @@ type Event struct {
 	Retry *Retry
 }
 
+// RetryKind says how the next attempt differs.
+type RetryKind string
+
+// The kinds of retry.
+const (
+	RetrySame    RetryKind = "retry"   // the same request, after a delay
+	RetryAccount RetryKind = "account" // another account, at once
+)
+
 // Retry announces another attempt.
 type Retry struct {
+	Kind RetryKind
 	// Route and Model are those of the attempt that failed.
 	Route   string
 	Model   string
 	Failure *llm.Failure
-	// Number counts from 1, per route, model and PolicyKey.
+	// From and To are the accounts of a [RetryAccount].
+	From, To string
+	// Number counts from 1, per route, model and PolicyKey. It is 0 if no retry is spent.
 	Number int
 	// Max is the policy's limit, or 0 if it has none.
 	Max       int

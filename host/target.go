@@ -3,7 +3,6 @@ package host
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/llmhost/llmhost/host/internal/supervisor"
@@ -59,6 +58,6 @@ func (h *Host) isLive(r supervisor.Route) bool {
 	if r.Owner == nil || r.Offer().OptIn && !r.Configured {
 		return false
 	}
-	variables := r.KeyEnv()
-	return len(variables) == 0 || slices.ContainsFunc(variables, func(name string) bool { return h.options.Getenv(name) != "" })
+	accounts, _ := h.accountsOf(r) // A store that cannot be read is among the problems.
+	return len(accounts) > 0 || len(r.KeyEnv()) == 0
 }
