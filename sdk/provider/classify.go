@@ -19,6 +19,10 @@ type Classifier struct {
 	// Last is asked when no rule applies. If it passes too, an error with a status
 	// gets a code such as HTTP_409, and one without is SERVER.
 	Last func(*Error) llm.Code
+	// Delay finds the wait that the body asks for, or returns 0. A Retry-After header wins.
+	Delay func(*Error) time.Duration
+	// Explain says what the error means to the user. It follows the provider's own words.
+	Explain func(*Error) string
 }
 
 // Reasons that stand for the violations in Google's error details.
@@ -33,11 +37,20 @@ func (c Classifier) failure(e *Error, header http.Header) *llm.Failure {
 	if message == "" && e.Status != 0 {
 		message = fmt.Sprintf("the provider answered HTTP %d %s", e.Status, http.StatusText(e.Status))
 	}
+	message = cmp.Or(message, "the provider reported an error without a message")
+	if c.Explain != nil {
+		if meaning := c.Explain(e); meaning != "" {
+			message += " (" + meaning + ")"
+		}
+	}
 	delay := cmp.Or(retryAfter(header, time.Now()), e.retryAfter)
+	if delay == 0 && c.Delay != nil {
+		delay = c.Delay(e)
+	}
 	if delay == 0 && code == llm.CodeRateLimit {
 		delay = cmp.Or(delayInText(e.Message), limitReset(header))
 	}
-	return llm.Failf(code, "%s", cmp.Or(message, "the provider reported an error without a message")).
+	return llm.Failf(code, "%s", message).
 		WithStatus(e.Status).WithRequestID(e.RequestID).WithRetryAfter(wholeMilliseconds(delay))
 }
 

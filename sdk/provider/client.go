@@ -6,6 +6,7 @@ package provider
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -52,6 +53,7 @@ func (c *Client) Close() { c.http.CloseIdleConnections() }
 
 // JSON makes a small request, such as for a model listing or a login, and decodes a
 // 2xx answer into target. It allows 30 seconds and 16 MiB. An error is an [*llm.Failure].
+// The target's UnmarshalJSON may return an [*Error] that the answer holds, to have it classified.
 func (c *Client) JSON(ctx context.Context, request Request, target any) error {
 	ctx, cancel := context.WithTimeout(ctx, jsonTimeout)
 	defer cancel()
@@ -69,6 +71,9 @@ func (c *Client) JSON(ctx context.Context, request Request, target any) error {
 	}
 	// The body is not quoted, since a login's holds a secret that the request did not.
 	if err := json.Unmarshal(trimBOM(body), target); err != nil {
+		if reported, ok := errors.AsType[*Error](err); ok {
+			return x.failure(ctx, reported)
+		}
 		return x.failure(ctx, llm.Failf(llm.CodeMalformedResponse, "the response is not the expected JSON: %v", err))
 	}
 	return nil

@@ -77,7 +77,7 @@ func dropCutWord(text []byte) []byte {
 }
 
 func (x *exchange) requestID() string {
-	for _, name := range [...]string{"X-Request-Id", "Request-Id", "X-Ds-Trace-Id", "X-Deepseek-Request-Id", "Apim-Request-Id", "Mistral-Correlation-Id"} {
+	for _, name := range [...]string{"X-Request-Id", "X-Requestid", "Request-Id", "X-Ds-Trace-Id", "X-Deepseek-Request-Id", "Apim-Request-Id", "Mistral-Correlation-Id"} {
 		if id := x.header.Get(name); id != "" {
 			return id
 		}

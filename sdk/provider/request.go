@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net/http"
@@ -13,6 +14,8 @@ import (
 
 // Request is a POST of JSON or, without a body, a GET.
 type Request struct {
+	// Method is for a request without a body that is no GET.
+	Method string
 	URL    string
 	Header http.Header
 	// Forward holds a client's headers, from [llm.Extra]. Those that Header has,
@@ -44,7 +47,7 @@ func ParseBaseURL(address string) (*url.URL, error) {
 }
 
 func (r *Request) build(ctx context.Context, accept, userAgent string) (*http.Request, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, r.URL, nil)
+	request, err := http.NewRequestWithContext(ctx, cmp.Or(r.Method, http.MethodGet), r.URL, nil)
 	if err != nil {
 		return nil, sdk.Refuse(llm.CodeInvalidRequest, "the provider's address is not a URL")
 	}
