@@ -79,7 +79,8 @@ func TestDemoUsesNothingOfTheUsers(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	u.configure("not: [valid")
-	u.run("demo").expect(t, 0, "TRANSPORT", "RATE_LIMIT", "llm-deepseek died", "QUOTA", "scenes went as told")
+	u.install("llm-deepseek", "llm-retry", "codebuddy")
+	u.run("demo").expect(t, 0, "Retry 1 of 2", "deepseek/mock, 1 attempt, HTTP 400", "TRANSPORT", "RATE_LIMIT", "llm-deepseek died", "QUOTA", "scenes went as told")
 	if _, err := os.Stat(filepath.Join(u.home, "state")); err == nil {
 		t.Error("the demo made the user's state folder")
 	}

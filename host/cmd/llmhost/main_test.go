@@ -21,7 +21,7 @@ var programs *testbuild.Programs
 
 func TestMain(m *testing.M) {
 	var err error
-	if programs, err = testbuild.Build("host/cmd/llmhost", "plugins/llm-deepseek", "plugins/llm-retry"); err != nil {
+	if programs, err = testbuild.Build("host/cmd/llmhost", "plugins/llm-deepseek", "plugins/llm-retry", "plugins/codebuddy"); err != nil {
 		log.Fatal(err)
 	}
 	goleak.VerifyTestMain(m, goleak.Cleanup(func(status int) {

@@ -65,7 +65,7 @@ func TestEachMockFaultHasItsCodeAndNoAnswer(t *testing.T) {
 func TestFinalFailureSaysWhatToDoInPlainText(t *testing.T) {
 	t.Parallel()
 	got := newUser(t, mock.Reply{Fault: mock.Unauthorized, Message: hostile + key}).run("run", "--log-level", "trace", "hi")
-	got.expect(t, 1, "AUTH", "HTTP 401", "request mock-1", "Check the key in TEST_KEY")
+	got.expect(t, 1, "AUTH", "HTTP 401", "request mock-1", "Check the key or login TEST_KEY", "llmhost login p")
 	equal(t, "", got.stdout)
 	equal(t, false, strings.ContainsAny(got.stderr, "\x1b\a\u009b\u202e"))
 }

@@ -4,21 +4,29 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/llmhost/llmhost/host"
 	"github.com/llmhost/llmhost/sdk/llm"
 )
 
+// codeAccountRestricted is an adapter's own code, for an account that its provider has barred.
+const codeAccountRestricted llm.Code = "ACCOUNT_RESTRICTED"
+
 const pluginAdvice = "The plugin is at fault. Run `llmhost doctor`, or try again with --log-level debug."
 
-// advice says what to do about a final failure. account is "" if no key was used.
-func advice(f *llm.Failure, account string) string {
+// advice says what to do about a final failure, which ended the attempt last.
+func advice(f *llm.Failure, last host.Attempt) string {
+	login := "`llmhost login " + last.Route + "`"
 	switch f.Code() {
 	case llm.CodeAuth:
-		if account == "" {
-			return "No key was sent. Name its variable with apiKeyEnv in the route's configuration."
+		if last.Account == "" {
+			return "No key was sent. Run " + login + ", or name a variable with apiKeyEnv in the route's configuration."
 		}
-		return fmt.Sprintf("Check the key in %s, and that it may use this model.", account)
+		return fmt.Sprintf("Check the key or login %s, and that it may use this model. To sign in again or store a key, run %s.", last.Account, login)
 	case llm.CodeMissingCredential, llm.CodeInvalidCredential:
-		return "Set that variable to your key. `llmhost plugins` shows which variables each route reads."
+		return "Run " + login + ", or set the route's key variable, which `llmhost plugins` shows."
+	case codeAccountRestricted:
+		return fmt.Sprintf("The provider has restricted the account %s, so no other was tried. Waiting will not help: ask the provider why. "+
+			"`llmhost logout` removes a stored account.", last.Account)
 	case llm.CodeQuota:
 		return "Waiting will not help. Add credit to the account, or pick another route with -m."
 	case llm.CodeRateLimit:

@@ -19,6 +19,7 @@ import (
 )
 
 const (
+	demoKeyEnv   = "DEMO_KEY"
 	sceneTimeout = 30 * time.Second
 	// readingPace is the pause between words when someone is watching.
 	readingPace = 70 * time.Millisecond
@@ -48,7 +49,7 @@ func (a *app) demo(ctx context.Context) error {
 	defer os.RemoveAll(dir)
 	// The whole show is the demo's output, so all of it goes to stdout.
 	s := stage{terminal.New(a.stdout, a.stdout), a.hostOptions()}
-	s.options.ConfigFile, s.options.StateDir, s.options.Getenv = filepath.Join(dir, "llmhost.yaml"), dir, pluginLocations
+	s.options.ConfigFile, s.options.StateDir, s.options.Getenv = filepath.Join(dir, "llmhost.yaml"), dir, demoEnvironment
 	if err := s.addOwnPluginsFolder(filepath.Join(dir, "plugins")); err != nil {
 		return err
 	}
@@ -88,9 +89,18 @@ func (s *stage) addOwnPluginsFolder(dir string) error {
 	return h.Close()
 }
 
-// pluginLocations is an environment with only the variables that say where plugins are.
-func pluginLocations(name string) string {
+// demoConfig points two shipped routes at the mock provider, beside the mock's own.
+func demoConfig(url string) string {
+	return mockConfig(url) + fmt.Sprintf(`  codebuddy: {baseURL: %[1]q, apiKeyEnv: %[2]s}
+  deepseek: {baseURL: %[1]q, apiKeyEnv: %[2]s}
+`, url, demoKeyEnv)
+}
+
+// demoEnvironment has only a made-up key, and the variables that say where plugins are.
+func demoEnvironment(name string) string {
 	switch name {
+	case demoKeyEnv:
+		return "made-up-demo-key"
 	case "LLMHOST_PLUGINS_DIR", "HOME", "USERPROFILE", "XDG_DATA_HOME", "LOCALAPPDATA":
 		return os.Getenv(name)
 	default:
@@ -108,7 +118,7 @@ func (s stage) play(ctx context.Context, scene scene) error {
 	}
 	provider := mock.Start(mock.Sequence(scene.replies...))
 	defer provider.Close()
-	if err := os.WriteFile(s.options.ConfigFile, []byte(mockConfig(provider.URL)), 0o600); err != nil {
+	if err := os.WriteFile(s.options.ConfigFile, []byte(demoConfig(provider.URL)), 0o600); err != nil {
 		return err
 	}
 	h, err := host.Open(s.options)
@@ -125,7 +135,7 @@ func (s stage) play(ctx context.Context, scene scene) error {
 
 func (s stage) call(ctx context.Context, h *host.Host, scene scene) (host.Result, error) {
 	v, shown, said := &textView{console: s.console, live: true}, "", ""
-	request := &llm.Request{Messages: []llm.Message{llm.User(scene.title)}}
+	request := &llm.Request{Model: scene.model, Messages: []llm.Message{llm.User(scene.title)}}
 	result, err := h.Call(ctx, request, host.CallOptions{OnEvent: func(e host.Event) (err error) {
 		if err := v.event(e); err != nil || scene.strike == nil || !e.Chunk.IsOutput() {
 			return err

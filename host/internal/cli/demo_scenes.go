@@ -16,7 +16,9 @@ import (
 // scene is one call of the demo, and how it must go.
 type scene struct {
 	title, story string
-	replies      []mock.Reply
+	// model is "" for the mock route's.
+	model   string
+	replies []mock.Reply
 	// strike, if set, runs when the answer so far ends in cue. It may say what it did.
 	cue    string
 	strike func(context.Context, *host.Host) (string, error)
@@ -25,6 +27,7 @@ type scene struct {
 }
 
 func scenes() []scene {
+	transient400 := mock.Reply{Fault: mock.BadRequest, Message: "Invalid request parameters"}
 	return []scene{
 		{
 			title: "A stream is cut",
@@ -67,6 +70,20 @@ func scenes() []scene {
 			story:    "No retry can mend a 402, so none is made. The call ends in one typed failure.",
 			replies:  []mock.Reply{{Fault: mock.Quota}},
 			failures: []llm.Code{llm.CodeQuota},
+		},
+		{
+			title:    "A passing 400 on codebuddy",
+			story:    "Its gateway now and then refuses a valid request. The adapter's own policy says to retry that, twice at most.",
+			model:    "codebuddy/" + mock.Model,
+			replies:  []mock.Reply{transient400, {Text: "The same request, a moment later, is answered."}},
+			failures: []llm.Code{llm.CodeInvalidRequest},
+		},
+		{
+			title:    "The same 400 on deepseek",
+			story:    "This route keeps the default policy, under which a 400 is final. One request is made.",
+			model:    "deepseek/" + mock.Model,
+			replies:  []mock.Reply{transient400},
+			failures: []llm.Code{llm.CodeInvalidRequest},
 		},
 	}
 }

@@ -67,7 +67,7 @@ func (a *app) doctor(ctx context.Context, h *host.Host) error {
 func noLiveRoute(routes []host.RouteInfo) error {
 	for _, r := range routes {
 		if r.Problem == nil && len(r.KeyEnv) > 0 {
-			return errors.New("no route is live: set a key variable, such as " + r.KeyEnv[0])
+			return errors.New("no route is live: set a key variable, such as " + r.KeyEnv[0] + ", or run `llmhost login " + r.Name + "`")
 		}
 	}
 	return errors.New("no route is live: it takes a working adapter, such as llm-deepseek, in a plugins folder")

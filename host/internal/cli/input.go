@@ -33,23 +33,27 @@ type question struct {
 	words                      []string
 }
 
-// request reads in the background, because a read cannot be cancelled.
 func (a *app) request(ctx context.Context, q question) (*llm.Request, error) {
-	var req *llm.Request
+	return awaitInput(ctx, a.console, func() (*llm.Request, error) { return q.read(a.stdin) })
+}
+
+// awaitInput reads in the background, because a read cannot be cancelled.
+func awaitInput[T any](ctx context.Context, console *terminal.Console, read func() (T, error)) (T, error) {
+	var input, none T
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		req, err = q.read(a.stdin)
+		input, err = read()
 		done <- err
 	}()
 	for slow := time.After(stdinPatience); ; {
 		select {
 		case err := <-done:
-			return req, err
+			return input, err
 		case <-ctx.Done():
-			return nil, ctx.Err()
+			return none, ctx.Err()
 		case <-slow:
-			a.console.Say(terminal.Dim, "Waiting for the end of the input. If none is meant, close stdin with </dev/null.")
+			console.Say(terminal.Dim, "Waiting for the end of the input. If none is meant, close stdin with </dev/null.")
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/llmhost/llmhost/host"
+	"github.com/llmhost/llmhost/host/internal/cli/terminal"
 )
 
 type inventory struct {
@@ -33,6 +34,7 @@ type routeEntry struct {
 	Configured   bool     `json:"configured"`
 	DefaultModel string   `json:"defaultModel,omitempty"`
 	KeyEnv       []string `json:"apiKeyEnv"`
+	Stored       []string `json:"storedAccounts"`
 	Policy       *policy  `json:"retryPolicy,omitempty"`
 	Problem      string   `json:"problem,omitempty"`
 }
@@ -46,7 +48,7 @@ func (a *app) pluginsCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return a.withHost(func(h *host.Host) error {
 				routes := h.Routes(cmd.Context()) // First, because it starts the plugins and so finds their state.
-				found := takeInventory(h.Plugins(cmd.Context()), routes)
+				found := takeInventory(h.Plugins(cmd.Context()), routes, storedAccounts(cmd.Context(), h))
 				if err := cmd.Context().Err(); err != nil {
 					return err
 				}
@@ -63,12 +65,12 @@ func (a *app) pluginsCommand() *cobra.Command {
 	return cmd
 }
 
-func takeInventory(plugins []host.PluginInfo, routes []host.RouteInfo) inventory {
+func takeInventory(plugins []host.PluginInfo, routes []host.RouteInfo, stored map[string][]string) inventory {
 	found := inventory{Plugins: []pluginEntry{}, Routes: []routeEntry{}}
 	owned := map[string][]string{}
 	for _, r := range routes {
 		found.Routes = append(found.Routes, routeEntry{
-			r.Name, r.Plugin, r.Live, r.Configured, r.DefaultModel, orEmpty(r.KeyEnv), effectivePolicy(r), errorText(r.Problem),
+			r.Name, r.Plugin, r.Live, r.Configured, r.DefaultModel, orEmpty(r.KeyEnv), orEmpty(stored[r.Name]), effectivePolicy(r), errorText(r.Problem),
 		})
 		owned[r.Plugin] = append(owned[r.Plugin], r.Name)
 	}
@@ -106,7 +108,7 @@ func (found inventory) report(paths host.Paths) *report {
 	}
 	var folded []string
 	for _, route := range found.Routes {
-		if route.Live || route.Configured || route.Problem != "" {
+		if route.Live || route.Configured || len(route.Stored) > 0 || route.Problem != "" {
 			route.describe(&r)
 		} else {
 			folded = append(folded, fmt.Sprintf("%s (%s)", route.Name, cmp.Or(strings.Join(route.KeyEnv, " or "), "not configured")))
@@ -125,10 +127,12 @@ func (route routeEntry) describe(r *report) {
 		return
 	case route.Live:
 		r.line(fmt.Sprintf("\nRoute %s is live", route.Name))
+	case len(route.Stored) > 0:
+		r.line(fmt.Sprintf("\nRoute %s has no usable account; see `llmhost accounts`", route.Name))
 	default:
 		r.line(fmt.Sprintf("\nRoute %s has no key set", route.Name))
 	}
-	r.line(fmt.Sprintf("  %s gets %s", route.Plugin, keys(route.KeyEnv)))
+	r.line(fmt.Sprintf("  %s gets %s", route.Plugin, route.credentials()))
 	if route.Policy != nil {
 		route.Policy.describe(r)
 	}
@@ -144,9 +148,13 @@ func liveRoutes(routes []host.RouteInfo) []string {
 	return names
 }
 
-func keys(variables []string) string {
-	if len(variables) == 0 {
-		return "no key"
+func (route routeEntry) credentials() string {
+	var sources []string
+	if len(route.KeyEnv) > 0 {
+		sources = append(sources, "the key in "+strings.Join(route.KeyEnv, " or "))
 	}
-	return "the key in " + strings.Join(variables, " or ")
+	if len(route.Stored) > 0 {
+		sources = append(sources, "the stored account "+terminal.Line(strings.Join(route.Stored, " or ")))
+	}
+	return cmp.Or(strings.Join(sources, ", or "), "no key")
 }

@@ -70,7 +70,7 @@ func (a *app) rootCommand() *cobra.Command {
 	completeWith(root, "log-level", "trace", "debug", "info", "warn", "error", "off")
 
 	root.AddCommand(a.runCommand(), a.pluginsCommand(), a.modelsCommand(), a.doctorCommand(),
-		a.demoCommand(), a.mockCommand(), a.versionCommand())
+		a.loginCommand(), a.logoutCommand(), a.accountsCommand(), a.demoCommand(), a.mockCommand(), a.versionCommand())
 	return root
 }
 

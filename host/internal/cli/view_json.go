@@ -34,6 +34,15 @@ type retryLine struct {
 	Failure    *llm.Failure `json:"failure"`
 }
 
+type accountSwitchLine struct {
+	Type     string       `json:"type"`
+	Provider string       `json:"provider"`
+	Model    string       `json:"model"`
+	From     string       `json:"from"`
+	To       string       `json:"to"`
+	Failure  *llm.Failure `json:"failure"`
+}
+
 type resultLine struct {
 	Type     string           `json:"type"`
 	Finish   llm.FinishReason `json:"finish"`
@@ -55,6 +64,9 @@ func newJSONView(w io.Writer) *jsonView { return &jsonView{bufio.NewWriterSize(w
 
 func (v *jsonView) event(e host.Event) error {
 	if r := e.Retry; r != nil {
+		if r.Kind == host.RetryAccount {
+			return printJSON(v.out, accountSwitchLine{"account-switch", r.Route, r.Model, r.From, r.To, r.Failure})
+		}
 		return printJSON(v.out, retryLine{"retry", r.Route, r.Model, r.Number, r.Max, r.Delay.Milliseconds(), r.PolicyKey, r.Failure})
 	}
 	c := e.Chunk

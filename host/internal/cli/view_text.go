@@ -34,6 +34,10 @@ func (v *textView) event(e host.Event) error {
 }
 
 func (v *textView) retry(r *host.Retry) {
+	if r.Kind == host.RetryAccount {
+		v.console.Say(terminal.Warn, terminal.Line(fmt.Sprintf("Switching from account %s to %s after %v", r.From, r.To, r.Failure)))
+		return
+	}
 	v.console.Say(terminal.Warn, terminal.Line(r.Failure.Error()))
 	label := fmt.Sprintf("Retry %d", r.Number)
 	if r.Max > 0 {
@@ -78,5 +82,5 @@ func (v *textView) failure(result host.Result) {
 		facts = append(facts, "request "+f.RequestID())
 	}
 	v.console.Say(terminal.Dim, terminal.Line(strings.Join(facts, ", ")))
-	v.console.Say(terminal.Plain, advice(f, last.Account))
+	v.console.Say(terminal.Plain, advice(f, last))
 }

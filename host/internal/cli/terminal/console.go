@@ -16,6 +16,7 @@ type Console struct {
 	mu        sync.Mutex
 	draft     *draft
 	countdown *countdown
+	spinning  bool
 }
 
 // New returns a console that honours NO_COLOR and TERM=dumb.
@@ -107,7 +108,7 @@ func (c *Console) aside(style Style, text string) {
 		c.endLine()
 		c.draft.disturbed = true
 	}
-	if c.countdown != nil {
+	if c.countdown != nil || c.spinning {
 		_ = c.err.print(Plain, clearLine)
 	}
 	_ = c.err.print(style, Clean(text))

@@ -3,8 +3,6 @@ package terminal
 import (
 	"fmt"
 	"time"
-
-	"github.com/mattn/go-runewidth"
 )
 
 const tick = 100 * time.Millisecond
@@ -43,11 +41,7 @@ func (c *Console) redraw(count *countdown) {
 		c.endCountdown()
 		return
 	}
-	line := count.line("in", left)
-	if width, _ := c.err.size(); width > 0 {
-		line = runewidth.Truncate(line, width-1, "") // A line that wrapped could not be redrawn.
-	}
-	_ = c.err.print(Dim, clearLine+line)
+	c.err.redraw(count.line("in", left))
 	count.timer.Reset(min(tick, left))
 }
 

@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
 )
 
@@ -50,6 +51,14 @@ func (s stream) print(style Style, text string) error {
 	}
 	_, err := io.WriteString(s.file, text)
 	return err
+}
+
+// redraw replaces the line that the cursor is on.
+func (s stream) redraw(line string) {
+	if width, _ := s.size(); width > 0 {
+		line = runewidth.Truncate(line, width-1, "") // A line that wrapped could not be redrawn.
+	}
+	_ = s.print(Dim, clearLine+line)
 }
 
 // size is 0 by 0 if it is not known.
