@@ -84,7 +84,8 @@ type Authenticator interface {
 
 // Refresher is an adapter whose credentials expire.
 type Refresher interface {
-	// Refresh trades a credential for a new one. The code AUTH tells the user to log in again.
+	// Refresh trades a credential for a new one. The codes AUTH and MISSING_CREDENTIAL tell
+	// the user to log in again; give a network fault as TRANSPORT.
 	Refresh(ctx context.Context, old llm.Credential) (llm.Credential, error)
 }
 

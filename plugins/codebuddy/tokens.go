@@ -58,7 +58,7 @@ func (a *adapter) Refresh(ctx context.Context, old llm.Credential) (llm.Credenti
 	token := old.Fields[fieldRefreshToken]
 	expires, err := time.Parse(time.RFC3339, old.Fields[fieldRefreshExpires])
 	if token == "" || err == nil && time.Now().After(expires) {
-		return llm.Credential{}, sdk.Refuse(llm.CodeMissingCredential, "the login of %s has expired: run `llmhost login %s`", old.ID, a.route)
+		return llm.Credential{}, sdk.Refuse(llm.CodeMissingCredential, "its refresh token has expired")
 	}
 	account, err := a.account(old)
 	if err != nil {
@@ -87,7 +87,7 @@ func (a *adapter) refreshFailure(old llm.Credential, err error) error {
 		return f.WithCode(llm.CodeTransport).WithMessage("the login of " + old.ID + " could not be refreshed: " + f.Message())
 	default:
 		return f.WithCode(llm.CodeMissingCredential).
-			WithMessage("CodeBuddy refused to refresh " + old.ID + ": " + f.Message() + "; run `llmhost login " + a.route + "`")
+			WithMessage("CodeBuddy refused the refresh: " + f.Message())
 	}
 }
 

@@ -119,7 +119,7 @@ func (s *Store) update(ctx context.Context, change func([]Login) []Login) error 
 	if err != nil {
 		return err
 	}
-	data, err := json.MarshalIndent(document{formatVersion, change(logins)}, "", "  ") //nolint:gosec // This file is where secrets belong.
+	data, err := json.MarshalIndent(document{formatVersion, change(logins)}, "", "  ")
 	if err != nil {
 		return err
 	}
