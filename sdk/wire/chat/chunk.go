@@ -5,6 +5,8 @@ import (
 	"io"
 
 	"github.com/go-faster/jx"
+
+	"github.com/llmhost/llmhost/sdk/wire/internal/jsonr"
 )
 
 // reasoningFields are the names that reasoning comes under, the preferred one first.
@@ -37,20 +39,20 @@ type fragment struct {
 
 func (c *chunk) parse(d *jx.Decoder) error {
 	*c = chunk{fragments: c.fragments[:0]}
-	err := object(d, func(d *jx.Decoder, key []byte) error {
+	err := jsonr.Object(d, func(d *jx.Decoder, key []byte) error {
 		switch string(key) {
 		case "choices":
-			return array(d, func(d *jx.Decoder) error {
+			return jsonr.Array(d, func(d *jx.Decoder) error {
 				if c.hasChoice {
 					return d.Skip()
 				}
 				c.hasChoice = true
-				return object(d, c.choiceField)
+				return jsonr.Object(d, c.choiceField)
 			})
 		case "usage":
-			return raw(d, &c.usage)
+			return jsonr.Raw(d, &c.usage)
 		case "x_groq":
-			return object(d, c.usageField)
+			return jsonr.Object(d, c.usageField)
 		case "error", "code", "base_resp":
 			c.maybeError = c.maybeError || d.Next() != jx.Null
 		}
@@ -64,7 +66,7 @@ func (c *chunk) parse(d *jx.Decoder) error {
 
 func (c *chunk) usageField(d *jx.Decoder, key []byte) error {
 	if string(key) == "usage" && c.usage == nil {
-		return raw(d, &c.usage)
+		return jsonr.Raw(d, &c.usage)
 	}
 	return d.Skip()
 }
@@ -72,13 +74,13 @@ func (c *chunk) usageField(d *jx.Decoder, key []byte) error {
 func (c *chunk) choiceField(d *jx.Decoder, key []byte) error {
 	switch string(key) {
 	case "delta":
-		return object(d, c.deltaField)
+		return jsonr.Object(d, c.deltaField)
 	case "finish_reason":
-		return text(d, &c.finishReason)
+		return jsonr.Text(d, &c.finishReason)
 	case "native_finish_reason":
-		return textIfAny(d, &c.nativeReason)
+		return jsonr.TextIfAny(d, &c.nativeReason)
 	case "error":
-		return raw(d, &c.choiceError)
+		return jsonr.Raw(d, &c.choiceError)
 	default:
 		return c.usageField(d, key) // Moonshot puts usage here.
 	}
@@ -90,21 +92,21 @@ func (c *chunk) deltaField(d *jx.Decoder, key []byte) error {
 		if d.Next() == jx.Array {
 			return c.parts(d)
 		}
-		return text(d, &c.text)
+		return jsonr.Text(d, &c.text)
 	case "refusal":
-		return textIfAny(d, &c.text)
+		return jsonr.TextIfAny(d, &c.text)
 	case "reasoning_content":
-		return textIfAny(d, &c.reasoning[0])
+		return jsonr.TextIfAny(d, &c.reasoning[0])
 	case "reasoning":
-		return textIfAny(d, &c.reasoning[1])
+		return jsonr.TextIfAny(d, &c.reasoning[1])
 	case "reasoning_text":
-		return textIfAny(d, &c.reasoning[2])
+		return jsonr.TextIfAny(d, &c.reasoning[2])
 	case "reasoning_details":
-		return raw(d, &c.details)
+		return jsonr.Raw(d, &c.details)
 	case "tool_calls":
-		return array(d, func(d *jx.Decoder) error { return object(d, c.newFragment().field) })
+		return jsonr.Array(d, func(d *jx.Decoder) error { return jsonr.Object(d, c.newFragment().field) })
 	case "function_call":
-		return object(d, c.newFragment().functionField)
+		return jsonr.Object(d, c.newFragment().functionField)
 	default:
 		return d.Skip()
 	}
@@ -123,7 +125,7 @@ func (c *chunk) parts(d *jx.Decoder) error {
 		case jx.Array:
 			return d.Arr(func(d *jx.Decoder) error { return part(d, into) })
 		default:
-			return object(d, func(d *jx.Decoder, key []byte) error {
+			return jsonr.Object(d, func(d *jx.Decoder, key []byte) error {
 				switch string(key) {
 				case "text":
 					return part(d, into)
@@ -153,11 +155,11 @@ func (f *fragment) field(d *jx.Decoder, key []byte) (err error) {
 			return err
 		}
 	case "id":
-		return textIfAny(d, &f.id)
+		return jsonr.TextIfAny(d, &f.id)
 	case "function":
-		return object(d, f.functionField)
+		return jsonr.Object(d, f.functionField)
 	case "extra_content":
-		return source(d, &f.extraContent)
+		return jsonr.Source(d, &f.extraContent)
 	}
 	return d.Skip()
 }
@@ -165,12 +167,12 @@ func (f *fragment) field(d *jx.Decoder, key []byte) (err error) {
 func (f *fragment) functionField(d *jx.Decoder, key []byte) error {
 	switch string(key) {
 	case "name":
-		return text(d, &f.name)
+		return jsonr.Text(d, &f.name)
 	case "arguments":
 		if d.Next() == jx.String {
-			return text(d, &f.arguments)
+			return jsonr.Text(d, &f.arguments)
 		}
-		return source(d, &f.arguments)
+		return jsonr.Source(d, &f.arguments)
 	default:
 		return d.Skip()
 	}
