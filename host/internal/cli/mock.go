@@ -32,7 +32,7 @@ func (a *app) mockCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mock",
 		Short: "Serve a provider that fails on demand",
-		Long: "Serve chat completions on loopback, with faults from a script or at random.\n\nFaults: ok, " +
+		Long: "Serve all four wire APIs on loopback, with faults from a script or at random.\n\nFaults: ok, " +
 			strings.Replace(join(mock.Faults()), " 400", "\n400", 1) + ".",
 		Example: "  llmhost mock --faults cut,429,ok\n  llmhost mock --rate 0.3 --seed 7",
 		Args:    cobra.NoArgs,

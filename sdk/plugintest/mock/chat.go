@@ -127,11 +127,7 @@ func chatFinish(reply Reply) *string {
 }
 
 func chatCount(req Request, reply Reply) *chatUsage {
-	size := len(reply.Reasoning) + len(reply.Text)
-	for _, call := range reply.ToolCalls {
-		size += len(call.Arguments)
-	}
-	in, out := tokens(len(req.Body)), tokens(size)
+	in, out := tokenCounts(req, reply)
 	return &chatUsage{in, out, in + out}
 }
 

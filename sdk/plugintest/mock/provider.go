@@ -30,7 +30,8 @@ func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Request-Id", "mock-"+strconv.FormatInt(p.responses.Add(1), 10))
 	w.Header().Set("Content-Type", "application/json")
 	if r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "/models") {
-		_, _ = io.WriteString(w, `{"object":"list","data":[{"id":"`+Model+`","object":"model","created":0,"owned_by":"llmhost"}]}`)
+		_, _ = io.WriteString(w, `{"object":"list","data":[{"id":"`+Model+`","object":"model","created":0,"owned_by":"llmhost"}],`+
+			`"models":[{"name":"models/`+Model+`","supportedGenerationMethods":["generateContent"]}]}`)
 		return
 	}
 	wire, ok := wireAt(r.URL.Path)
@@ -62,6 +63,9 @@ func readRequest(w http.ResponseWriter, r *http.Request) (Request, error) {
 	}
 	err = json.Unmarshal(body, &fields)
 	req.Body, req.Model, req.Stream = body, fields.Model, fields.Stream
+	if model, stream, ok := geminiCall(req.Path); ok {
+		req.Model, req.Stream = model, stream
+	}
 	return req, err
 }
 

@@ -1,8 +1,8 @@
 // Package mock is a model provider that fails on demand. A [Script] picks the
 // [Reply] to each request, and the reply's [Fault] says what goes wrong with it.
 //
-// It speaks chat completions on any path that ends in /chat/completions, and
-// lists one model on any that ends in /models. It shares no code with the
+// The end of the path picks the API: /chat/completions, /responses, /messages, or
+// Gemini's :streamGenerateContent. One that ends in /models lists one model. It shares no code with the
 // adapters, so that a mistake in a codec cannot cancel itself out in a test.
 package mock
 
@@ -22,7 +22,7 @@ type Request struct {
 	Path   string
 	Header http.Header
 	Body   []byte
-	// Model and Stream are read from the body.
+	// Model and Stream are read from the body, or for Gemini from the path.
 	Model  string
 	Stream bool
 	// Closed is closed when the exchange is over. For a reply that never ends,

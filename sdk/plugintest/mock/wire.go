@@ -21,10 +21,18 @@ type wire struct {
 }
 
 func wireAt(path string) (w wire, ok bool) {
-	if strings.HasSuffix(path, "/chat/completions") {
+	switch _, _, isGemini := geminiCall(path); {
+	case isGemini:
+		return geminiWire(), true
+	case strings.HasSuffix(path, "/chat/completions"):
 		return chatWire(), true
+	case strings.HasSuffix(path, "/responses"):
+		return responsesWire(), true
+	case strings.HasSuffix(path, "/messages"):
+		return messagesWire(), true
+	default:
+		return wire{}, false
 	}
-	return wire{}, false
 }
 
 // words splits text after each space.
