@@ -6,8 +6,11 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/llmhost/llmhost/sdk/llm"
@@ -83,6 +86,27 @@ func (x *exchange) requestID() string {
 		}
 	}
 	return ""
+}
+
+// info returns what the response's headers say, without secrets.
+func (x *exchange) info() llm.ResponseInfo {
+	secrets := x.request.secrets()
+	info := llm.ResponseInfo{RequestID: presentable(x.requestID(), secrets)}
+	if x.request.Relay == "" {
+		return info
+	}
+	var relayed []llm.Header
+	for _, key := range slices.Sorted(maps.Keys(x.header)) {
+		if name := strings.ToLower(key); strings.HasPrefix(name, strings.ToLower(x.request.Relay)) {
+			for _, value := range x.header[key] {
+				relayed = append(relayed, llm.Header{Name: name, Value: presentable(value, secrets)})
+			}
+		}
+	}
+	if relayed != nil {
+		info.Extra = &llm.Extra{Wire: x.request.Wire, Headers: relayed}
+	}
+	return info
 }
 
 // failure is the one way out for an error: it is classified, given the response's

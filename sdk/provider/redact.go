@@ -25,7 +25,10 @@ func (r *Request) secrets() []string {
 		}
 	}
 	add(minSecretBytes, r.Secrets...)
-	for _, values := range r.Header {
+	for name, values := range r.Header {
+		if strings.EqualFold(name, "Anthropic-Beta") || strings.EqualFold(name, "Anthropic-Version") {
+			continue // These are public, and an error about one must be able to name it.
+		}
 		for _, value := range values {
 			_, token, _ := strings.Cut(value, " ")
 			add(minSuspectBytes, value, token)

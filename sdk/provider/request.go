@@ -22,6 +22,10 @@ type Request struct {
 	// and those about credentials or the connection, are left out.
 	Forward []llm.Header
 	Body    []byte
+	// Relay is a prefix such as "anthropic-", or "". A stream's response headers that
+	// start with it go out in [llm.ResponseInfo], for clients of Wire.
+	Relay string
+	Wire  llm.Wire
 	// Secrets are removed from every failure, as are the values of Header and
 	// the user and query of URL.
 	Secrets    []string

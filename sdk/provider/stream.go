@@ -57,8 +57,8 @@ func (c *Client) Stream(ctx context.Context, request Request, decoder Decoder, o
 		return x.failure(ctx, err)
 	}
 	body := out.Batched(x.body)
-	if id := x.requestID(); id != "" {
-		out.Info(llm.ResponseInfo{RequestID: presentable(id, x.request.secrets())})
+	if info := x.info(); info != (llm.ResponseInfo{}) {
+		out.Info(info)
 	}
 	if err := Decode(body, &pacedDecoder{decoder, x.body}); err != nil {
 		return x.failure(ctx, err)
