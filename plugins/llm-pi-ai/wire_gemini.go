@@ -37,7 +37,7 @@ func (a *attempt) geminiThinking(modern bool) *gemini.Thinking {
 		return nil
 	case effort == "":
 		return &gemini.Thinking{IncludeThoughts: true}
-	case a.model.hasLevels || modern && a.model.Efforts == nil:
+	case modern && (a.model.hasLevels || a.model.Efforts == nil):
 		return &gemini.Thinking{IncludeThoughts: effort != llm.EffortOff, Level: a.geminiLevel(effort)}
 	default:
 		return &gemini.Thinking{IncludeThoughts: effort != llm.EffortOff, Budget: new(a.geminiBudget(effort))}
