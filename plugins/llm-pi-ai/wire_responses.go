@@ -26,9 +26,10 @@ func (a *attempt) responsesOptions() responses.Options {
 		Documents:          true,
 	}
 	switch {
-	case reasons && effort == llm.EffortOff:
+	case !reasons, a.compat.SupportsReasoningEffort != nil && !*a.compat.SupportsReasoningEffort:
+	case effort == llm.EffortOff:
 		options.Effort = "none"
-	case reasons && (a.model.hasLevels || !known):
+	case a.model.hasLevels, !known:
 		options.Effort = string(effort)
 	}
 	return options
