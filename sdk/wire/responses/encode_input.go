@@ -168,10 +168,12 @@ func (e *encoder) answer(blocks []llm.Block, s state) {
 // item writes a tool call, a tool result or an opaque item.
 func (e *encoder) item(b *llm.Block, id string) {
 	e.Object(extra(b.Extra), func() {
-		if b.Kind == llm.BlockToolCall {
+		switch b.Kind {
+		case llm.BlockToolCall:
 			e.toolCall(b.ToolCall, id)
-		} else if b.Kind == llm.BlockToolResult {
+		case llm.BlockToolResult:
 			e.toolResult(b.ToolResult)
+		default: // An opaque item is its extra and nothing else.
 		}
 	})
 }
