@@ -1,6 +1,10 @@
 package main
 
-import "github.com/llmhost/llmhost/sdk/wire/messages"
+import (
+	"strings"
+
+	"github.com/llmhost/llmhost/sdk/wire/messages"
+)
 
 // messagesCompat holds the switches of anthropic-messages.
 type messagesCompat struct {
@@ -41,8 +45,13 @@ func (a *attempt) messagesOptions() messages.Options {
 	switch {
 	case !a.model.mayReason():
 		options.Thinking = messages.ThinkingNone
-	case a.model.hasLevels || a.compat.ForceAdaptiveThinking:
+	case a.compat.ForceAdaptiveThinking, a.model.hasLevels && !isOpus45(a.request.Model):
 		options.Thinking = messages.ThinkingAdaptive
 	}
 	return options
+}
+
+// isOpus45 picks out the model that has named efforts but thinks only by budget.
+func isOpus45(id string) bool {
+	return strings.Contains(id, "opus-4-5") || strings.Contains(id, "opus-4.5")
 }

@@ -85,8 +85,9 @@ func (e *encoder) planThinking() thinking {
 
 // addBudget raises the limit, which on this wire counts thinking too, as far as the model allows.
 func (e *encoder) addBudget(t *thinking, budget int) {
+	answer := min(t.maxTokens, minBudget)
 	t.maxTokens += min(budget, max(cmp.Or(e.options.MaxOutputTokens, math.MaxInt)-t.maxTokens, 0))
-	t.budget = max(min(budget, t.maxTokens-minBudget), minBudget)
+	t.budget = max(min(budget, t.maxTokens-answer), minBudget)
 	if t.budget >= t.maxTokens {
 		e.Refuse(llm.CodeUnsupportedEffort, "reasoningEffort: the %d output tokens of %s leave no room to think", t.maxTokens, e.request.Model)
 	}
