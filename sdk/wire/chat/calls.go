@@ -6,6 +6,7 @@ import (
 
 	"github.com/llmhost/llmhost/sdk"
 	"github.com/llmhost/llmhost/sdk/llm"
+	"github.com/llmhost/llmhost/sdk/wire/internal/jsonr"
 )
 
 // calls joins fragments into tool calls. Neither index nor id can be relied on alone.
@@ -19,13 +20,14 @@ type calls struct {
 type call struct {
 	id, name  string
 	arguments []byte
+	joiner    jsonr.Joiner
 	replay    *llm.Replay
 	block     *sdk.Block // nil until the name is known
 }
 
 // add reports whether the fragment said anything.
 func (s *calls) add(f *fragment, out *sdk.Writer) bool {
-	if f.id == "" && f.name == "" && f.arguments == "" && f.extraContent == "" {
+	if f.id == "" && f.name == "" && f.arguments.Empty() && f.extraContent == "" {
 		return false
 	}
 	if s.byID == nil {
@@ -48,9 +50,10 @@ func (s *calls) add(f *fragment, out *sdk.Writer) bool {
 	if f.extraContent != "" {
 		c.replay = &llm.Replay{Wire: llm.WireChat, Data: f.extraContent}
 	}
-	c.arguments = append(c.arguments, f.arguments...)
+	arguments := c.joiner.Join(&f.arguments)
+	c.arguments = append(c.arguments, arguments...)
 	if c.block != nil {
-		c.block.Write(f.arguments)
+		c.block.Write(arguments)
 	} else if f.name != "" {
 		s.open(c, f.name, out)
 	}
@@ -83,7 +86,7 @@ func (s *calls) find(f *fragment) *call {
 		if known := s.byID[f.id]; known != nil || f.name != "" || !f.hasIndex {
 			return known
 		}
-	case f.name != "" && c.block != nil && (f.name != c.name || c.endsBefore(f.arguments)):
+	case f.name != "" && c.block != nil && (f.name != c.name || c.endsBefore(f.arguments.Text)):
 		return nil
 	}
 	return c

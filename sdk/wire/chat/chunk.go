@@ -14,12 +14,17 @@ func reasoningFields() [3]string {
 	return [...]string{"reasoning_content", "reasoning", "reasoning_text"}
 }
 
+// thinkingPart stands for the name of a field when reasoning comes inside the content.
+const thinkingPart = "thinking"
+
 // chunk is one event, reduced to its first choice. Raw values point into the event.
 type chunk struct {
-	text      string
-	reasoning [3]string // by reasoningFields
-	details   jx.Raw
-	fragments []fragment
+	text                 jsonr.Piece
+	reasoning            [3]jsonr.Piece // by reasoningFields
+	inParts              bool           // the reasoning came as a part of the content
+	opaque               string
+	details, annotations jx.Raw
+	fragments            []fragment
 
 	finishReason, nativeReason string
 	usage                      jx.Raw
@@ -27,18 +32,22 @@ type chunk struct {
 	hasChoice   bool
 	maybeError  bool
 	choiceError jx.Raw
+
+	// unmodelled lasts for the whole response.
+	unmodelled unmodelled
 }
 
 // fragment is a piece of a tool call.
 type fragment struct {
-	index               int
-	hasIndex            bool
-	id, name, arguments string
-	extraContent        string
+	index        int
+	hasIndex     bool
+	id, name     string
+	arguments    jsonr.Piece
+	extraContent string
 }
 
 func (c *chunk) parse(d *jx.Decoder) error {
-	*c = chunk{fragments: c.fragments[:0]}
+	*c = chunk{fragments: c.fragments[:0], unmodelled: c.unmodelled}
 	err := jsonr.Object(d, func(d *jx.Decoder, key []byte) error {
 		switch string(key) {
 		case "choices":
@@ -55,6 +64,10 @@ func (c *chunk) parse(d *jx.Decoder) error {
 			return jsonr.Object(d, c.usageField)
 		case "error", "code", "base_resp":
 			c.maybeError = c.maybeError || d.Next() != jx.Null
+		case "id", "object", "created", "model": // The gateway has its own.
+		case "obfuscation", "p", "nonce", "prompt_token_ids", "prompt_text": // Padding, and echoes of the request.
+		default:
+			return c.unmodelled.read(d, key)
 		}
 		return d.Skip()
 	})
@@ -92,15 +105,19 @@ func (c *chunk) deltaField(d *jx.Decoder, key []byte) error {
 		if d.Next() == jx.Array {
 			return c.parts(d)
 		}
-		return jsonr.Text(d, &c.text)
+		return c.text.Read(d)
 	case "refusal":
-		return jsonr.TextIfAny(d, &c.text)
+		return jsonr.TextIfAny(d, &c.text.Text)
+	case "annotations":
+		return jsonr.Raw(d, &c.annotations)
+	case "reasoning_opaque":
+		return jsonr.TextIfAny(d, &c.opaque)
 	case "reasoning_content":
-		return jsonr.TextIfAny(d, &c.reasoning[0])
+		return pieceIfAny(d, &c.reasoning[0])
 	case "reasoning":
-		return jsonr.TextIfAny(d, &c.reasoning[1])
+		return pieceIfAny(d, &c.reasoning[1])
 	case "reasoning_text":
-		return jsonr.TextIfAny(d, &c.reasoning[2])
+		return pieceIfAny(d, &c.reasoning[2])
 	case "reasoning_details":
 		return jsonr.Raw(d, &c.details)
 	case "tool_calls":
@@ -112,10 +129,17 @@ func (c *chunk) deltaField(d *jx.Decoder, key []byte) error {
 	}
 }
 
+func pieceIfAny(d *jx.Decoder, into *jsonr.Piece) error {
+	if d.Next() != jx.String {
+		return d.Skip()
+	}
+	return into.Read(d)
+}
+
 // parts reads content in Mistral's form: text parts, and thinking parts that hold more of them.
 func (c *chunk) parts(d *jx.Decoder) error {
 	var joined []byte
-	thought := []byte(c.reasoning[0])
+	thought := []byte(c.reasoning[0].Text)
 	var part func(d *jx.Decoder, into *[]byte) error
 	part = func(d *jx.Decoder, into *[]byte) (err error) {
 		switch d.Next() {
@@ -130,6 +154,7 @@ func (c *chunk) parts(d *jx.Decoder) error {
 				case "text":
 					return part(d, into)
 				case "thinking":
+					c.inParts = true
 					return part(d, &thought)
 				default:
 					return d.Skip()
@@ -138,7 +163,7 @@ func (c *chunk) parts(d *jx.Decoder) error {
 		}
 	}
 	err := part(d, &joined)
-	c.text, c.reasoning[0] = c.text+string(joined), string(thought)
+	c.text.Text, c.reasoning[0].Text = c.text.Text+string(joined), string(thought)
 	return err
 }
 
@@ -170,9 +195,9 @@ func (f *fragment) functionField(d *jx.Decoder, key []byte) error {
 		return jsonr.Text(d, &f.name)
 	case "arguments":
 		if d.Next() == jx.String {
-			return jsonr.Text(d, &f.arguments)
+			return f.arguments.Read(d)
 		}
-		return jsonr.Source(d, &f.arguments)
+		return jsonr.Source(d, &f.arguments.Text)
 	default:
 		return d.Skip()
 	}

@@ -2,6 +2,7 @@ package chat
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -10,7 +11,11 @@ import (
 	"github.com/llmhost/llmhost/sdk"
 	"github.com/llmhost/llmhost/sdk/llm"
 	"github.com/llmhost/llmhost/sdk/provider"
+	"github.com/llmhost/llmhost/sdk/wire/internal/jsonr"
 )
+
+// annotationsStart begins the extra of an answer's text.
+const annotationsStart = `{"annotations":`
 
 // NewDecoder returns a decoder for one response, which writes to out.
 //
@@ -29,9 +34,15 @@ type decoder struct {
 	calls     calls
 	details   details
 	reasoning *sdk.Block
+	// reasoningField is where the reasoning came, and opaque is Copilot's signature of it.
+	reasoningField, opaque string
+	annotations            [][]byte
+	text, thought          jsonr.Joiner
+	hasText                bool
 
 	reason      string
 	sawLength   bool
+	garbled     bool // a router says that the model wrote nothing it could read
 	needsDone   bool
 	done        bool
 	endsOnDelta bool // the finish_reason came with content, as it does from servers that put one on every chunk
@@ -76,8 +87,14 @@ func (d *decoder) parse(data []byte) error {
 }
 
 func (d *decoder) apply(c *chunk) {
-	hasContent := d.think(c) || c.text != ""
-	d.out.Text(c.text)
+	hasContent := d.think(c) || !c.text.Empty()
+	d.out.Text(d.text.Join(&c.text))
+	d.hasText = d.hasText || !c.text.Empty()
+	if c.annotations.Type() == jx.Array {
+		if items := bytes.TrimSpace(c.annotations[1 : len(c.annotations)-1]); len(items) > 0 {
+			d.annotations = append(d.annotations, bytes.Clone(items))
+		}
+	}
 	for i := range c.fragments {
 		hasContent = d.calls.add(&c.fragments[i], d.out) || hasContent
 	}
@@ -92,6 +109,7 @@ func (d *decoder) apply(c *chunk) {
 		d.reason = c.finishReason
 	}
 	d.endsOnDelta = hasContent
+	d.garbled = d.garbled || strings.HasPrefix(c.nativeReason, "MALFORMED_")
 	d.sawLength = d.sawLength || normalEnd(c.finishReason) == llm.FinishMaxTokens || normalEnd(c.nativeReason) == llm.FinishMaxTokens
 }
 
@@ -100,22 +118,25 @@ func (d *decoder) think(c *chunk) bool {
 	if c.details != nil {
 		d.details.add(c.details)
 	}
-	for i, text := range c.reasoning {
-		if text == "" {
+	d.opaque = cmp.Or(c.opaque, d.opaque)
+	for i := range c.reasoning {
+		if c.reasoning[i].Empty() {
 			continue
 		}
 		if d.reasoning == nil {
-			d.reasoning = d.out.ReasoningBlock()
-			d.reasoning.Replay = &llm.Replay{Wire: llm.WireChat, Data: reasoningFields()[i]}
+			d.reasoning, d.reasoningField = d.out.ReasoningBlock(), reasoningFields()[i]
+			if c.inParts {
+				d.reasoningField = thinkingPart
+			}
 		}
-		d.reasoning.Write(text)
+		d.reasoning.Write(d.thought.Join(&c.reasoning[i]))
 		return true
 	}
 	return false
 }
 
 func (d *decoder) End() error {
-	finish := llm.Finish{Reason: normalEnd(d.reason), ProviderReason: d.reason, Extra: &llm.Extra{Wire: llm.WireChat}}
+	finish := llm.Finish{Reason: normalEnd(d.reason), ProviderReason: d.reason, Extra: &llm.Extra{Wire: llm.WireChat, JSON: d.chunk.unmodelled.object()}}
 	switch {
 	case d.reason == "" && d.done && d.doneSuffices:
 		finish.Reason = llm.FinishStop
@@ -130,11 +151,31 @@ func (d *decoder) End() error {
 	if finish.Reason != llm.FinishMaxTokens && slices.ContainsFunc(d.calls.all, (*call).nameless) {
 		return llm.Failf(llm.CodeMalformedResponse, "a tool call has no name")
 	}
-	if len(d.details) > 0 {
-		d.out.ReasoningBlock().Replay = &llm.Replay{Wire: llm.WireChat, Data: d.details.String()}
+	if finish.Reason != llm.FinishMaxTokens && d.garbled && !d.hasText && len(d.calls.all) == 0 {
+		return llm.Failf(llm.CodeEmptyResponse, "the provider could not read what the model wrote")
 	}
+	d.completeBlocks()
 	d.out.Finish(finish)
 	return nil
+}
+
+// completeBlocks adds what is known only at the end.
+func (d *decoder) completeBlocks() {
+	d.out.Reasoning(d.thought.Rest())
+	d.out.Text(d.text.Rest())
+	state := d.reasoningField
+	if len(d.details) > 0 {
+		state = d.details.String()
+	} else if d.opaque != "" {
+		state += " " + d.opaque
+	}
+	if state != "" {
+		d.out.ReasoningBlock().Replay = &llm.Replay{Wire: llm.WireChat, Data: state}
+	}
+	if d.hasText && len(d.annotations) > 0 {
+		list := slices.Concat([]byte(annotationsStart+"["), bytes.Join(d.annotations, []byte(",")), []byte("]}"))
+		d.out.TextBlock().Extra = &llm.Extra{Wire: llm.WireChat, JSON: list}
+	}
 }
 
 // normalEnd returns the finish for a reason that ends a whole answer, and "" for any other.

@@ -3,29 +3,46 @@ package chat
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 
 	"github.com/llmhost/llmhost/sdk/llm"
+	"github.com/llmhost/llmhost/sdk/wire/internal/history"
 	"github.com/llmhost/llmhost/sdk/wire/internal/jsonw"
 )
 
 // Encode returns the body of a streaming request for a valid [llm.Request]. What the
 // dialect cannot honour is refused by name, as an [*llm.Failure]. Cache hints are
-// left out, since the wire's providers cache on their own.
+// left out without [Options.CacheControl], since most providers cache on their own.
+//
+// The history is mended so that any provider takes it: each tool call gets one result and an
+// id that the dialect allows, a result without a call becomes text, and empty turns are left out.
 func Encode(request *llm.Request, options Options) ([]byte, error) {
 	e := encoder{Writer: jsonw.New(request), options: options, model: request.Model}
-	e.checkChoices(extra(request.Extra))
+	var given map[string]json.RawMessage
+	_ = json.Unmarshal(extra(request.Extra), &given) // Merging it refuses an extra that is no object.
+	e.checkChoices(given["n"])
+	rule := history.IDRule{MaxLength: options.MaxCallIDLength, Nine: options.NineCharacterCallIDs}
+	tools, messages := slices.Clone(request.Tools), history.Mend(request.Messages, llm.WireChat, rule)
+	keepCacheHints(tools, messages, &options)
 	e.Object(extra(request.Extra), func() {
 		e.Key("model").String(request.Model)
-		e.Key("messages").Array(func() { e.messages(request.Messages) })
+		e.Key("messages").Array(func() { e.messages(messages) })
 		e.Key("stream").Bool(true)
-		e.Key("stream_options").Object(nil, func() { e.Key("include_usage").Bool(true) })
+		if !options.NoStreamOptions {
+			e.Key("stream_options").Object(nil, func() { e.Key("include_usage").Bool(true) })
+		}
 		e.sampling(request)
-		e.tools(request.Tools, request.ToolChoice)
+		e.tools(tools, request.ToolChoice)
 		if request.ResponseFormat != nil {
 			e.responseFormat(request.ResponseFormat)
 		}
 		for _, field := range options.Fields {
 			e.Key(field.Name).Raw(field.Value)
+		}
+		for _, field := range options.Defaults {
+			if given[field.Name] == nil {
+				e.Key(field.Name).Raw(field.Value)
+			}
 		}
 	})
 	return e.Bytes()
@@ -37,16 +54,17 @@ type encoder struct {
 	model   string
 	// attachments are the media of tool results, which only a user message can carry.
 	attachments []llm.Block
+	// called has the tools of the latest turn's calls, in the order of their results.
+	called      []llm.ToolCall
+	afterResult bool
 }
 
 func extra(e *llm.Extra) []byte { return e.For(llm.WireChat).JSON }
 
 // checkChoices refuses several answers at once, whose deltas would mix.
-func (e *encoder) checkChoices(extra []byte) {
-	var fields struct {
-		N float64 `json:"n"`
-	}
-	if len(extra) > 0 && json.Unmarshal(extra, &fields) == nil && fields.N > 1 {
+func (e *encoder) checkChoices(n json.RawMessage) {
+	var choices float64
+	if json.Unmarshal(n, &choices) == nil && choices > 1 {
 		e.Refuse(llm.CodeUnsupportedOption, "n: a call has one answer")
 	}
 }
@@ -101,12 +119,13 @@ func (e *encoder) tool(index int, tool llm.Tool) {
 		e.Object(extra(tool.Extra), func() {
 			e.Key("type").String("function")
 			e.Key("function").Object(nil, func() {
-				e.named(tool.Name, tool.Description, tool.Strict)
+				e.named(tool.Name, tool.Description, tool.Strict && !e.options.NoStrictTools)
 				if len(tool.Schema) == 0 {
 					tool.Schema = json.RawMessage(`{"type":"object","properties":{}}`)
 				}
 				e.Key("parameters").Raw(tool.Schema)
 			})
+			e.cacheControl(tool.Cache)
 		})
 	case tool.Kind == llm.ToolOpaque && len(extra(tool.Extra)) > 0:
 		e.Object(extra(tool.Extra), func() {})

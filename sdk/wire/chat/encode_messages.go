@@ -1,12 +1,13 @@
 package chat
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"github.com/llmhost/llmhost/sdk/llm"
+	"github.com/llmhost/llmhost/sdk/wire/internal/history"
 )
 
 func (e *encoder) messages(messages []llm.Message) {
@@ -17,33 +18,70 @@ func (e *encoder) messages(messages []llm.Message) {
 			continue
 		}
 		e.flushAttachments()
+		e.leaveResults(m.Role)
 		e.Object(extra(m.Extra), func() {
-			e.Key("role").String(string(m.Role))
-			e.content(m.Role, m.Blocks)
+			if m.Role == llm.RoleSystem && e.options.DeveloperRole {
+				e.Key("role").String("developer")
+			} else {
+				e.Key("role").String(string(m.Role))
+			}
 			if m.Role == llm.RoleAssistant {
-				e.reasoning(m.Blocks)
-				e.toolCalls(m.Blocks)
+				e.assistant(m)
+			} else {
+				e.content(m.Role, m.Blocks, false)
 			}
 		})
 	}
 	e.flushAttachments()
 }
 
+// leaveResults comes before each message that is no tool result.
+func (e *encoder) leaveResults(next llm.Role) {
+	if e.afterResult && e.options.AssistantAfterResults && next != llm.RoleAssistant {
+		e.Object(nil, func() {
+			e.Key("role").String(string(llm.RoleAssistant))
+			e.Key("content").String("I have the results.")
+		})
+	}
+	e.afterResult = false
+}
+
+// assistant edits the message's blocks, which are the mended history's own.
+func (e *encoder) assistant(m *llm.Message) {
+	for i := range m.Blocks {
+		// Only an answer has annotations; no server takes them back.
+		if b := &m.Blocks[i]; b.Kind == llm.BlockText && bytes.HasPrefix(extra(b.Extra), []byte(annotationsStart)) {
+			b.Extra = nil
+		}
+	}
+	r := e.reasoningOf(m.Blocks)
+	e.content(m.Role, m.Blocks, r.field == thinkingPart)
+	e.reasoning(r, m.Blocks)
+	e.toolCalls(m.Blocks)
+	if e.options.ToolResultName {
+		e.called = m.ToolCalls()
+	}
+}
+
 func isMedia(b llm.Block) bool { return b.Kind == llm.BlockImage || b.Kind == llm.BlockDocument }
 
 // needsParts reports whether a block is more than a plain string can say.
 func needsParts(b llm.Block) bool {
-	return isMedia(b) || (b.Kind == llm.BlockText || b.Kind == llm.BlockOpaque) && len(extra(b.Extra)) > 0
+	return isMedia(b) || b.Kind == llm.BlockText && b.Text != "" && b.Cache != "" ||
+		(b.Kind == llm.BlockText || b.Kind == llm.BlockOpaque) && len(extra(b.Extra)) > 0
 }
 
 // content is a string where it can be, and never null: all servers take that.
-func (e *encoder) content(role llm.Role, blocks []llm.Block) {
+func (e *encoder) content(role llm.Role, blocks []llm.Block, withThinking bool) {
 	e.Key("content")
-	if !slices.ContainsFunc(blocks, needsParts) {
+	if !withThinking && !slices.ContainsFunc(blocks, needsParts) {
 		e.joined(blocks, llm.BlockText)
 		return
 	}
 	e.Array(func() {
+		if withThinking {
+			e.thinkingPart(blocks)
+		}
 		for _, b := range blocks {
 			if isMedia(b) && role != llm.RoleUser {
 				e.Refuse(llm.CodeUnsupportedContent, "%s: a message of the role %s cannot hold one", b.Kind, role)
@@ -89,67 +127,45 @@ func (e *encoder) part(b llm.Block) {
 		})
 	default: // An opaque block is its extra and nothing else.
 	}
+	e.cacheControl(b.Cache)
 }
 
 func (e *encoder) toolResults(blocks []llm.Block) (count int) {
 	for i := range blocks {
 		if blocks[i].Kind == llm.BlockToolResult {
-			count++
-			e.Object(extra(blocks[i].Extra), func() { e.toolResult(blocks[i].ToolResult) })
+			e.Object(extra(blocks[i].Extra), func() { e.toolResult(blocks[i].ToolResult, count, blocks[i].Cache) })
+			count, e.afterResult = count+1, true
 		}
 	}
 	return count
 }
 
-func (e *encoder) toolResult(result *llm.ToolResult) {
+func (e *encoder) toolResult(result *llm.ToolResult, index int, hint llm.CacheHint) {
 	e.Key("role").String("tool")
 	e.Key("tool_call_id").String(result.CallID)
-	e.Key("content")
-	placeholder := "(no output)"
+	if index < len(e.called) {
+		e.Key("name").String(e.called[index].Name)
+	}
+	placeholder := history.NoOutput
 	for _, b := range result.Blocks {
 		if isMedia(b) {
+			b.Cache = ""
 			e.attachments, placeholder = append(e.attachments, b), "(see the attachment below)"
 		}
 	}
-	if slices.ContainsFunc(result.Blocks, func(b llm.Block) bool { return b.Kind == llm.BlockText && b.Text != "" }) {
-		e.joined(result.Blocks, llm.BlockText)
-	} else {
-		e.String(placeholder)
-	}
+	e.content(llm.RoleUser, []llm.Block{{Kind: llm.BlockText, Text: cmp.Or(result.Text(), placeholder), Cache: hint}}, false)
 }
 
 func (e *encoder) flushAttachments() {
 	if len(e.attachments) == 0 {
 		return
 	}
+	e.leaveResults(llm.RoleUser)
 	e.Object(nil, func() {
 		e.Key("role").String(string(llm.RoleUser))
-		e.content(llm.RoleUser, slices.Insert(e.attachments, 0, llm.Text("Attached image(s) from tool result:")))
+		e.content(llm.RoleUser, slices.Insert(e.attachments, 0, llm.Text("Attached image(s) from tool result:")), false)
 	})
 	e.attachments = nil
-}
-
-// reasoning sends a turn's reasoning back. Its replay state is the name of the field
-// that it came in, or the array of its details.
-func (e *encoder) reasoning(blocks []llm.Block) {
-	var state string
-	var hasText bool
-	for i := range blocks {
-		if b := &blocks[i]; b.Kind == llm.BlockReasoning {
-			data, _ := b.Replay.For(llm.WireChat)
-			state, hasText = cmp.Or(state, data), hasText || b.Text != ""
-		}
-	}
-	field := e.options.ReasoningField
-	if strings.HasPrefix(state, "[") && json.Valid([]byte(state)) {
-		e.Key("reasoning_details").Raw([]byte(state))
-	} else if names := reasoningFields(); field == "" && slices.Contains(names[:], state) {
-		field = state
-	}
-	if field != "" && (hasText || e.options.AlwaysReasoning) {
-		e.Key(field)
-		e.joined(blocks, llm.BlockReasoning)
-	}
 }
 
 func (e *encoder) toolCalls(blocks []llm.Block) {

@@ -60,12 +60,14 @@ func TestRefusesByNameWhatTheDialectLacks(t *testing.T) {
 
 func TestReasoningGoesBackAsItCame(t *testing.T) {
 	for stream, want := range map[string]string{
+		delta(`"reasoning_text":"r","reasoning_opaque":"old"`) + delta(`"reasoning_opaque":"s"`): `"reasoning_opaque":"s","reasoning_text":"r"`,
+		delta(`"content":[{"type":"thinking","thinking":[{"text":"r"}]}]`):                       `"content":[{"type":"thinking","thinking":[{"type":"text","text":"r"}]},{"type":"text","text":"a"}]}`,
 		delta(`"reasoning_text":"r"`): `"reasoning_text":"r"`,
 		delta(`"reasoning":"a","reasoning_details":[{"type":"reasoning.text","text":"a"}]`) +
 			delta(`"reasoning_details":[{"type":"reasoning.text","text":"b","signature":"s"}]`): `"reasoning_details":[{"type":"reasoning.text","text":"ab","signature":"s","index":0}]`,
 		delta(`"tool_calls":[{"function":{"name":"f"},"extra_content":{"google":1}}]`): `"extra_content":{"google":1}`,
 	} {
-		answer, err := wire(chat.Options{}).Decode(t, strings.NewReader(stream+finish("stop")))
+		answer, err := wire(chat.Options{}).Decode(t, strings.NewReader(stream+say("a")+finish("stop")))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -12,6 +12,8 @@ type Options struct {
 	// Fields are the dialect's own members of the request, such as its switch for reasoning.
 	// [Encode] leaves [llm.Request.ReasoningEffort] to them.
 	Fields []Field
+	// Defaults are Fields that give way to a member of the same name in the request's extra.
+	Defaults []Field
 	// MaxTokensField names the output limit. The default is "max_tokens".
 	MaxTokensField string
 
@@ -24,6 +26,24 @@ type Options struct {
 	// Images, Documents and JSONSchema say what the model takes. The rest is refused.
 	Images, Documents, JSONSchema bool
 
+	// MaxCallIDLength, unless it is 0, limits the ids of tool calls. Longer ones get an alias.
+	MaxCallIDLength int
+	// NineCharacterCallIDs gives an alias to each id that is not nine letters and digits, for Mistral.
+	NineCharacterCallIDs bool
+	// ToolResultName names the tool in each result.
+	ToolResultName bool
+	// AssistantAfterResults adds a turn between tool results and any other message but the assistant's.
+	AssistantAfterResults bool
+	// DeveloperRole sends system messages under the role "developer".
+	DeveloperRole bool
+
+	// CacheControl sends cache hints as Anthropic's cache_control, and LongCache lets them ask for an hour.
+	CacheControl, LongCache bool
+
+	// NoStrictTools is for a server that rejects "strict" on a function: it is left out.
+	NoStrictTools bool
+	// NoStreamOptions is for a server that rejects stream_options. It may then report no usage.
+	NoStreamOptions bool
 	// NoFinishReason is for a server that never sends one: [DONE] alone completes its streams.
 	NoFinishReason bool
 }
