@@ -185,8 +185,8 @@ func TestRequestFitsTheDialect(t *testing.T) {
 	}); f != nil {
 		t.Fatal(f)
 	}
-	if alias := shortID(long); len(alias) > maxCallIDBytes || strings.Count(g.requests()[0], alias) != 2 {
-		t.Errorf("want a short %s in the call and its result", alias)
+	if body := g.requests()[0]; strings.Contains(body, long) || strings.Count(body, `id":"call_`) != 2 {
+		t.Errorf("want a short id in the call and its result: %s", body)
 	}
 	wantIn(t, g.requests()[0], "POST /v2/chat/completions", "User-Agent: llmhost/", "X-Conversation-Id: s",
 		`"content":"","reasoning_content":"hm"`, `"content":"ok","reasoning_content":""`,

@@ -2,9 +2,7 @@ package main
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,7 +25,7 @@ func encode(request *llm.Request, m model) ([]byte, error) {
 		return nil, err
 	}
 	for _, message := range request.Messages {
-		if err := fitBlocks(message.Blocks); err != nil {
+		if err := checkImages(message.Blocks); err != nil {
 			return nil, err
 		}
 	}
@@ -38,6 +36,7 @@ func encode(request *llm.Request, m model) ([]byte, error) {
 		ReasoningField:  "reasoning_content",
 		AlwaysReasoning: m.isDeepSeek() && reasoned,
 		Images:          m.takesImages(),
+		MaxCallIDLength: maxCallIDBytes,
 	})
 }
 
@@ -93,27 +92,16 @@ func objectSchema(schema json.RawMessage) json.RawMessage {
 	return json.RawMessage(`{"type":"object",` + rest)
 }
 
-func fitBlocks(blocks []llm.Block) error {
+func checkImages(blocks []llm.Block) error {
 	for _, b := range blocks {
 		switch {
 		case b.Kind == llm.BlockImage && b.Media.URL != "" && !strings.HasPrefix(b.Media.URL, "data:"):
 			return sdk.Refuse(llm.CodeUnsupportedContent, "image: CodeBuddy needs its data, not a URL")
-		case b.Kind == llm.BlockToolCall:
-			b.ToolCall.ID = shortID(b.ToolCall.ID)
 		case b.Kind == llm.BlockToolResult:
-			b.ToolResult.CallID = shortID(b.ToolResult.CallID)
-			if err := fitBlocks(b.ToolResult.Blocks); err != nil {
+			if err := checkImages(b.ToolResult.Blocks); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
-}
-
-// shortID gives a long id the same alias every time, so that a call and its result stay paired.
-func shortID(id string) string {
-	if len(id) <= maxCallIDBytes {
-		return id
-	}
-	return fmt.Sprintf("call_%.16x", sha256.Sum256([]byte(id)))
 }
