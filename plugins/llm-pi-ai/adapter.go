@@ -74,9 +74,7 @@ func (a *adapter) plan(request *llm.Request, out *sdk.Writer) (*attempt, error) 
 	}
 	m.Images = !m.textOnly
 	request.MaxTokens = cmp.Or(request.MaxTokens, a.configured(m.ID).MaxTokens)
-	switches := a.settings.Compat
-	switches.CacheControlFormat = cmp.Or(switches.CacheControlFormat, a.preset.familyOf(m.ID).cacheControlFormat)
-	return &attempt{request: request, model: m, compat: switches, base: base, out: out}, nil
+	return &attempt{request: request, model: m, compat: a.settings.Compat, base: base, out: out}, nil
 }
 
 // address returns the prefix of a wire's endpoints.

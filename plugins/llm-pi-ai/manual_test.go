@@ -31,9 +31,7 @@ func TestTheManualIsCurrent(t *testing.T) {
 	for _, p := range presets() {
 		api := fmt.Sprintf("`%s`", p.wire)
 		for _, f := range p.families {
-			if f.wire != "" {
-				api += fmt.Sprintf("; `%s` for `%s*`", f.wire, f.prefix)
-			}
+			api += fmt.Sprintf("; `%s` for `%s*`", f.wire, f.prefix)
 		}
 		rows = append(rows, manualRow{p.offer(), api, cmp.Or(p.baseURL, p.accountURL), switchesOf(t, p.compat)})
 	}

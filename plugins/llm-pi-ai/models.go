@@ -19,7 +19,7 @@ func (a *adapter) describe(id string) model {
 	if i >= 0 {
 		m = known[i]
 	}
-	m.Wire = cmp.Or(set.API, a.settings.API, a.preset.familyOf(id).wire, a.preset.wire)
+	m.Wire = cmp.Or(set.API, a.settings.API, a.preset.wireOf(id))
 	if i >= 0 {
 		a.fitEfforts(&m)
 	}

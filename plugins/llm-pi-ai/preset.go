@@ -11,7 +11,7 @@ import (
 type preset struct {
 	route string
 	wire  llm.Wire
-	// families are the models that speak another wire, or need other switches.
+	// families are the models that speak another wire.
 	families []family
 	baseURL  string
 	// accountURL stands in for baseURL where the address has a part that only the user knows.
@@ -34,18 +34,17 @@ type preset struct {
 
 // family is the models whose ids start alike.
 type family struct {
-	prefix             string
-	wire               llm.Wire
-	cacheControlFormat string
+	prefix string
+	wire   llm.Wire
 }
 
-func (p *preset) familyOf(id string) family {
+func (p *preset) wireOf(id string) llm.Wire {
 	for _, f := range p.families {
 		if strings.HasPrefix(id, f.prefix) {
-			return f
+			return f.wire
 		}
 	}
-	return family{}
+	return p.wire
 }
 
 func (p *preset) offer() sdk.Offer {

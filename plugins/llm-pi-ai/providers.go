@@ -90,7 +90,10 @@ func hosts() []preset {
 			route: "azure", wire: llm.WireResponses, accountURL: "https://RESOURCE.openai.azure.com/openai/v1",
 			keyEnv: "AZURE_OPENAI_API_KEY", keyHeader: "Api-Key", catalogue: "azure", compat: openAICompat(),
 		},
-		{route: "groq", wire: llm.WireChat, baseURL: "https://api.groq.com/openai/v1", keyEnv: "GROQ_API_KEY", catalogue: "groq", defaultModel: "moonshotai/kimi-k2-instruct-0905"},
+		{
+			route: "groq", wire: llm.WireChat, baseURL: "https://api.groq.com/openai/v1", keyEnv: "GROQ_API_KEY",
+			catalogue: "groq", defaultModel: "moonshotai/kimi-k2-instruct-0905", compat: compat{chatCompat: chatCompat{SupportsStrictMode: new(false)}},
+		},
 		{
 			route: "cerebras", wire: llm.WireChat, baseURL: "https://api.cerebras.ai/v1", keyEnv: "CEREBRAS_API_KEY",
 			catalogue: "cerebras", defaultModel: "gpt-oss-120b", compat: compat{chatCompat: chatCompat{SupportsStore: new(false)}},
@@ -126,7 +129,6 @@ func gateways() []preset {
 	return []preset{
 		{
 			route: "openrouter", wire: llm.WireChat, baseURL: "https://openrouter.ai/api/v1", keyEnv: "OPENROUTER_API_KEY",
-			families:  []family{{prefix: "anthropic/", cacheControlFormat: "anthropic"}},
 			catalogue: "openrouter", defaultModel: "anthropic/claude-sonnet-4.6",
 			compat: compat{chatCompat: chatCompat{ThinkingFormat: "openrouter", SendSessionAffinityHeaders: true}},
 		},

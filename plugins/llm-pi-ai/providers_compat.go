@@ -1,7 +1,7 @@
 package main
 
 func openAICompat() compat {
-	return compat{chatCompat: chatCompat{SupportsDeveloperRole: new(true), SupportsStrictMode: new(true), SupportsPromptCacheKey: new(true)}}
+	return compat{chatCompat: chatCompat{SupportsDeveloperRole: new(true), SupportsPromptCacheKey: new(true)}}
 }
 
 func xaiCompat() compat {
@@ -9,10 +9,7 @@ func xaiCompat() compat {
 }
 
 func mistralCompat() compat {
-	return compat{chatCompat: chatCompat{
-		SupportsStore: new(false), SupportsUsageInStreaming: new(false), MaxTokensField: "max_tokens",
-		RequiresMistralToolIDs: true, RequiresToolResultName: true, RequiresAssistantAfterToolResult: true,
-	}}
+	return compat{chatCompat: chatCompat{RequiresMistralToolIDs: true, RequiresToolResultName: true}}
 }
 
 func moonshotCompat() compat {
@@ -30,14 +27,14 @@ func openCodeCompat() compat {
 }
 
 func localCompat() compat {
-	return compat{chatCompat: chatCompat{SupportsStore: new(false), SupportsStrictMode: new(true), MaxTokensField: "max_tokens"}}
+	return compat{chatCompat: chatCompat{SupportsStore: new(false), MaxTokensField: "max_tokens"}}
 }
 
 // basicCompat is for servers that have none of OpenAI's later additions.
 func basicCompat(thinkingFormat string) compat {
 	return compat{chatCompat: chatCompat{
 		SupportsStore: new(false), SupportsReasoningEffort: new(false), SupportsLongCacheRetention: new(false),
-		MaxTokensField: "max_tokens", ThinkingFormat: thinkingFormat,
+		SupportsStrictMode: new(false), MaxTokensField: "max_tokens", ThinkingFormat: thinkingFormat,
 	}}
 }
 

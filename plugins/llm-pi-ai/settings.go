@@ -74,7 +74,11 @@ func (s *settings) check(custom bool) *sdk.SettingsError {
 		}
 		models[m.ID] = true
 	}
-	return s.Compat.check()
+	problem := s.Compat.check()
+	if problem != nil {
+		problem.Key = "compat." + problem.Key
+	}
+	return problem
 }
 
 func wireProblem(wire llm.Wire) string {
