@@ -40,7 +40,7 @@ func TestChatSpellsEffortsInEachFormat(t *testing.T) {
 	} {
 		for effort, fields := range map[llm.Effort]string{llm.EffortHigh: want[0], llm.EffortOff: want[1], "": ""} {
 			a := chatAttempt(t, "llm.test", `{"supportsStore":false,"supportsUsageInStreaming":false,"thinkingFormat":"`+format+`"}`, &llm.Request{ReasoningEffort: effort})
-			if got := chatBody(t, a); !strings.HasSuffix(got, `"stream":true`+fields+"}") || a.compat.chatCompat.check() != nil {
+			if got := chatBody(t, a); !strings.HasSuffix(got, `"stream":true`+fields+"}") || a.compat.check() != nil {
 				t.Errorf("%s at %q: got %s, want %s", format, effort, got, fields)
 			}
 		}
@@ -64,7 +64,7 @@ func TestChatFollowsTheProvidersDialect(t *testing.T) {
 
 func TestChatCompatNamesTheSwitchWithABadWord(t *testing.T) {
 	for _, key := range []string{"maxTokensField", "thinkingFormat", "cacheControlFormat"} {
-		if err := chatAttempt(t, "llm.test", `{"`+key+`":"x"}`, nil).compat.chatCompat.check(); err == nil || err.Key != key {
+		if err := chatAttempt(t, "llm.test", `{"`+key+`":"x"}`, nil).compat.check(); err == nil || err.Key != key {
 			t.Errorf("%s: got %v", key, err)
 		}
 	}
