@@ -57,9 +57,8 @@ type model struct {
 // mayReason is false only for a model that is known not to.
 func (m model) mayReason() bool { return !slices.Equal(m.Efforts, []llm.Effort{llm.EffortOff}) }
 
-// compat holds a provider's departures from its wire. Each wire's file has its own switches.
+// compat holds a provider's departures from its wire. The Responses wire shares chat's switches.
 type compat struct {
 	chatCompat
-	responsesCompat
 	messagesCompat
 }

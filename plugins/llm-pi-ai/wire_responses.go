@@ -5,9 +5,6 @@ import (
 	"github.com/llmhost/llmhost/sdk/wire/responses"
 )
 
-// responsesCompat is empty because chatCompat has the switches that both wires need.
-type responsesCompat struct{}
-
 func (a *attempt) responses() (exchange, error) {
 	options := a.responsesOptions()
 	body, err := responses.Encode(a.request, options)

@@ -31,9 +31,10 @@ type decoder struct {
 	json         jx.Decoder
 	chunk        chunk
 
-	calls     calls
-	details   details
-	reasoning *sdk.Block
+	calls   calls
+	details details
+	// reasoning is the open block. The first one holds the state of all.
+	reasoning, firstReasoning *sdk.Block
 	// reasoningField is where the reasoning came, and opaque is Copilot's signature of it.
 	reasoningField, opaque string
 	annotations            [][]byte
@@ -88,6 +89,9 @@ func (d *decoder) parse(data []byte) error {
 
 func (d *decoder) apply(c *chunk) {
 	hasContent := d.think(c) || !c.text.Empty()
+	if d.reasoning != nil && !c.text.Empty() {
+		d.endReasoning()
+	}
 	d.out.Text(d.text.Join(&c.text))
 	d.hasText = d.hasText || !c.text.Empty()
 	if c.annotations.Type() == jx.Array {
@@ -154,23 +158,44 @@ func (d *decoder) End() error {
 	if finish.Reason != llm.FinishMaxTokens && d.garbled && !d.hasText && len(d.calls.all) == 0 {
 		return llm.Failf(llm.CodeEmptyResponse, "the provider could not read what the model wrote")
 	}
-	d.completeBlocks()
+	d.completeBlocks(&finish)
 	d.out.Finish(finish)
 	return nil
 }
 
-// completeBlocks adds what is known only at the end.
-func (d *decoder) completeBlocks() {
-	d.out.Reasoning(d.thought.Rest())
-	d.out.Text(d.text.Rest())
-	state := d.reasoningField
-	if len(d.details) > 0 {
-		state = d.details.String()
-	} else if d.opaque != "" {
-		state += " " + d.opaque
+// endReasoning closes the block when the text begins, so that a client gets its state in time.
+func (d *decoder) endReasoning() {
+	d.reasoning.Write(d.thought.Rest())
+	d.reasoning.Replay = &llm.Replay{Wire: llm.WireChat, Data: d.reasoningField}
+	if d.firstReasoning == nil {
+		d.firstReasoning = d.reasoning
+		d.reasoning.Replay.Data = d.reasoningState()
 	}
-	if state != "" {
-		d.out.ReasoningBlock().Replay = &llm.Replay{Wire: llm.WireChat, Data: state}
+	d.reasoning.End()
+	d.reasoning = nil
+}
+
+func (d *decoder) reasoningState() string {
+	if len(d.details) > 0 {
+		return d.details.String()
+	}
+	if d.opaque != "" {
+		return d.reasoningField + " " + d.opaque
+	}
+	return d.reasoningField
+}
+
+// completeBlocks adds what is known only at the end.
+func (d *decoder) completeBlocks(finish *llm.Finish) {
+	d.out.Text(d.text.Rest())
+	state := llm.Replay{Wire: llm.WireChat, Data: d.reasoningState()}
+	if d.reasoning != nil {
+		d.endReasoning()
+	}
+	if first := d.firstReasoning; first == nil && state.Data != "" {
+		d.out.ReasoningBlock().Replay = &state
+	} else if first != nil && *first.Replay != state {
+		finish.Replays = []llm.BlockReplay{{Index: first.Index(), Replay: state}}
 	}
 	if d.hasText && len(d.annotations) > 0 {
 		list := slices.Concat([]byte(annotationsStart+"["), bytes.Join(d.annotations, []byte(",")), []byte("]}"))

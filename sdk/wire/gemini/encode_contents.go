@@ -110,16 +110,21 @@ func isSent(b llm.Block) bool {
 }
 
 func (e *encoder) parts(blocks []llm.Block) {
+	// Gemini signs only the first of its parallel calls, and such a turn goes back as it came.
+	unsigned := placeholderSignature
+	if first := slices.IndexFunc(blocks, func(b llm.Block) bool { return b.Kind == llm.BlockToolCall }); first >= 0 && signature(blocks[first]) != "" {
+		unsigned = ""
+	}
 	e.Key("parts").Array(func() {
 		for _, b := range blocks {
 			if isSent(b) {
-				e.Object(extra(b.Extra), func() { e.part(b) })
+				e.Object(extra(b.Extra), func() { e.part(b, unsigned) })
 			}
 		}
 	})
 }
 
-func (e *encoder) part(b llm.Block) {
+func (e *encoder) part(b llm.Block, unsignedCall string) {
 	signed := signature(b)
 	switch b.Kind {
 	case llm.BlockText:
@@ -131,7 +136,7 @@ func (e *encoder) part(b llm.Block) {
 		e.media(b)
 	case llm.BlockToolCall:
 		e.Key("functionCall").Object(nil, func() { e.call(b.ToolCall) })
-		signed = cmp.Or(signed, placeholderSignature)
+		signed = cmp.Or(signed, unsignedCall)
 	case llm.BlockToolResult:
 		e.Key("functionResponse").Object(nil, func() { e.result(b.ToolResult) })
 	default: // An opaque block is its extra and nothing else.
