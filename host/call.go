@@ -14,6 +14,15 @@ import (
 // CallOptions lets a consumer follow a call. All fields are optional. The functions
 // run on the caller's goroutine; an error from one ends the call, and is never retried.
 type CallOptions struct {
+	// ID names the call. The default is a new random one.
+	ID string
+	// RetryUntil is the time after which no further attempt starts.
+	RetryUntil time.Time
+	// Adapt fits the request to the model of each attempt, which may differ under an alias.
+	// It returns a copy if it changes anything, or a failure if that model cannot serve.
+	Adapt func(llm.Model, *llm.Request) (*llm.Request, *llm.Failure)
+	// OnAttempt runs before each attempt's first event. The number counts from 1.
+	OnAttempt func(number int, attempt Attempt)
 	// OnEvent gets every chunk of every attempt, live, and each retry before its wait.
 	OnEvent func(Event) error
 	// OnIdle runs when all events at hand have been given: the moment to flush a buffer.
@@ -29,7 +38,10 @@ type CallOptions struct {
 // other error is the caller's own: a [*ConfigError], [ErrInvalidRequest], or that of
 // middleware, a hook or a consumer.
 func (h *Host) Call(ctx context.Context, request *llm.Request, options CallOptions) (Result, error) {
-	c := &call{host: h, request: request, options: options, result: Result{ID: rand.Text()}}
+	c := &call{host: h, request: request, options: options, result: Result{ID: options.ID}}
+	if c.result.ID == "" {
+		c.result.ID = rand.Text()
+	}
 	err := c.run(ctx)
 	return c.result, err
 }
@@ -39,21 +51,26 @@ type call struct {
 	host    *Host
 	request *llm.Request
 	options CallOptions
-	target  target
-	place   placement
+	// targets are those that are left, the current one first.
+	targets      []target
+	hasFallbacks bool
+	place        placement
 	// untried holds the accounts of the last attempt's route that no attempt has used.
 	untried []string
 	retries []llm.RetryTally
-	result  Result
+	// spent says that the last failure met the end of its retries.
+	spent  bool
+	result Result
 }
 
 func (c *call) run(ctx context.Context) (err error) {
 	if err := validate(c.request); err != nil {
 		return err
 	}
-	if c.target, err = c.host.target(ctx, c.request.Model); err != nil {
+	if c.targets, err = c.host.targets(ctx, c.request.Model); err != nil {
 		return err
 	}
+	c.hasFallbacks = len(c.targets) > 1
 	for {
 		failed, err := c.attempt(ctx)
 		if err != nil || failed == nil {
@@ -78,7 +95,7 @@ func (c *call) run(ctx context.Context) (err error) {
 // attempt asks once, from the original request. It returns nil and nil for a whole answer.
 func (c *call) attempt(ctx context.Context) (*llm.FailedAttempt, error) {
 	started := time.Now()
-	prepared, err := c.host.prepare(ctx, c.target, c.request, c.place)
+	prepared, err := c.host.prepare(ctx, c.targets[0], c.request, c.place)
 	if err != nil {
 		return nil, err
 	}
@@ -87,8 +104,11 @@ func (c *call) attempt(ctx context.Context) (*llm.FailedAttempt, error) {
 
 	record := prepared.newRecord(started)
 	defer func() { c.result.Attempts = append(c.result.Attempts, *record) }()
+	if c.options.OnAttempt != nil {
+		c.options.OnAttempt(len(c.result.Attempts)+1, *record)
+	}
 	var assembler llm.Assembler
-	for chunk, err := range prepared.stream(c.request) {
+	for chunk, err := range prepared.stream(c.adapted(prepared)) {
 		if err != nil {
 			return nil, err
 		}
@@ -112,8 +132,21 @@ func (c *call) attempt(ctx context.Context) (*llm.FailedAttempt, error) {
 	if err != nil {
 		return nil, fmt.Errorf("middleware broke the stream: %s", err.Error()) // Not wrapped: it is no failure of the provider's.
 	}
-	c.result.Answer = *answer
+	if c.result.Answer = *answer; c.hasFallbacks {
+		c.host.demoted.remove(c.targets[0])
+	}
 	return nil, nil
+}
+
+func (c *call) adapted(prepared *Prepared) *llm.Request {
+	if c.options.Adapt == nil || prepared.failure != nil {
+		return c.request
+	}
+	request, failure := c.options.Adapt(prepared.model, c.request)
+	if prepared.failure = failure; failure != nil {
+		return c.request
+	}
+	return request
 }
 
 // learn notes what a failed attempt means for the next.
@@ -162,6 +195,7 @@ func (c *call) fail(ctx context.Context, failure *llm.Failure) error {
 		failure = supervisor.Aborted(ctx)
 	}
 	c.result.Finish = *llm.Failed(failure)
+	c.result.RetriesSpent = c.spent && failure.Code() != llm.CodeAborted
 	return failure
 }
 

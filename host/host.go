@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -76,6 +77,7 @@ type Host struct {
 	refresher credentials.Refresher
 	refusals  refusals
 	rotation  *credentials.Rotation
+	demoted   demoted
 
 	warnNoRecovery, warnStore sync.Once
 }
@@ -150,4 +152,26 @@ type Paths struct {
 // Paths returns the file and folders in use.
 func (h *Host) Paths() Paths {
 	return Paths{h.supervisor.Config().Path, h.supervisor.Dirs(), h.options.StateDir}
+}
+
+// GatewaySettings is the `gateway` section of the configuration in force.
+type GatewaySettings struct {
+	Listen string
+	// Delivery is "live" or "atomic".
+	Delivery string
+	// Token is the value of the variable TokenEnv.
+	TokenEnv    string
+	Token       string `json:"-"`
+	RetryWindow time.Duration
+	MaxCalls    int
+}
+
+// GatewaySettings returns what a gateway onto this host should do.
+func (h *Host) GatewaySettings() GatewaySettings {
+	g := h.supervisor.Config().Gateway
+	settings := GatewaySettings{Listen: g.Listen, Delivery: g.Delivery, TokenEnv: g.TokenEnv, RetryWindow: g.RetryWindow, MaxCalls: g.MaxCalls}
+	if g.TokenEnv != "" {
+		settings.Token = strings.TrimSpace(h.options.Getenv(g.TokenEnv))
+	}
+	return settings
 }

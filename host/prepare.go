@@ -54,13 +54,13 @@ type Prepared struct {
 // top-p, token limit, stop sequences and effort. The messages may still change. The pin
 // holds until the stream ends, Close is called or ctx ends.
 //
-// A route that cannot be served is no error here; the stream finishes with that failure.
+// Of an alias it takes the first target. A route that cannot be served is no error here; the stream finishes with that failure.
 func (h *Host) Prepare(ctx context.Context, request *llm.Request) (*Prepared, error) {
-	target, err := h.target(ctx, request.Model)
+	targets, err := h.targets(ctx, request.Model)
 	if err != nil {
 		return nil, err
 	}
-	return h.prepare(ctx, target, request, placement{})
+	return h.prepare(ctx, targets[0], request, placement{})
 }
 
 // placement is what a call's earlier attempts mean for where the next one runs.

@@ -28,16 +28,24 @@ func (c *call) recover(ctx context.Context, failed *llm.FailedAttempt) (*Retry, 
 	if retry := c.nextAccount(failed); retry != nil {
 		return retry, nil
 	}
-	failed.Earlier = slices.Clone(c.retries)
+	failed.Earlier, c.spent = slices.Clone(c.retries), false
 	if retry, err := c.askHooks(ctx, *failed); retry != nil || err != nil {
 		return retry, err
 	}
-	return c.askPlugins(ctx, *failed), nil
+	if retry := c.askPlugins(ctx, *failed); retry != nil || ctx.Err() != nil {
+		return retry, nil //nolint:nilerr // The call then ends as aborted.
+	}
+	return c.nextTarget(failed), nil
+}
+
+// inTime reports whether an attempt may still start after this delay.
+func (c *call) inTime(delay time.Duration) bool {
+	return c.options.RetryUntil.IsZero() || time.Until(c.options.RetryUntil) >= delay
 }
 
 // nextAccount moves a call off a spent account. That takes no wait and spends no retry.
 func (c *call) nextAccount(failed *llm.FailedAttempt) *Retry {
-	if len(c.untried) == 0 || !spendsAccount(failed.Failure, failed.OutputBegan) {
+	if len(c.untried) == 0 || !spendsAccount(failed.Failure, failed.OutputBegan) || !c.inTime(0) {
 		return nil
 	}
 	c.place.account = c.untried[c.host.rotation.Pick(failed.Route, failed.Model, c.untried)]
@@ -55,7 +63,7 @@ func (c *call) askHooks(ctx context.Context, failed llm.FailedAttempt) (*Retry, 
 		if err != nil {
 			return nil, err
 		}
-		if decision.Retry {
+		if decision.Retry && c.inTime(decision.Delay) {
 			return c.count(failed, decision.Delay), nil
 		}
 	}
@@ -73,6 +81,10 @@ func (c *call) askPlugins(ctx context.Context, failed llm.FailedAttempt) *Retry 
 	}
 	for _, plugin := range plugins {
 		if decision := c.host.askPlugin(ctx, plugin, failed); decision.Retry {
+			if !c.inTime(decision.Delay) {
+				c.spent = true
+				return nil
+			}
 			retry := c.count(failed, decision.Delay)
 			if failed.Policy.Mode == llm.RetryNormal {
 				retry.Max = failed.Policy.MaxRetries
@@ -80,6 +92,8 @@ func (c *call) askPlugins(ctx context.Context, failed llm.FailedAttempt) *Retry 
 			return retry
 		}
 	}
+	// A delay above the policy's cap is one for the caller to wait out.
+	c.spent = len(plugins) > 0 && failed.Failure.RetryAfter() <= failed.Policy.MaxDelay && failed.Retries() >= failed.Policy.MaxRetries
 	if len(plugins) == 0 && ctx.Err() == nil {
 		c.host.warnNoRecovery.Do(func() { c.host.log.Warn(noRecoveryPlugin) })
 	}

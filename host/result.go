@@ -20,6 +20,7 @@ type RetryKind string
 const (
 	RetrySame    RetryKind = "retry"   // the same request, after a delay
 	RetryAccount RetryKind = "account" // another account, at once
+	RetryTarget  RetryKind = "target"  // the alias's next target, at once
 )
 
 // Retry announces another attempt.
@@ -29,7 +30,7 @@ type Retry struct {
 	Route   string
 	Model   string
 	Failure *llm.Failure
-	// From and To are the accounts of a [RetryAccount].
+	// From and To are the accounts of a [RetryAccount], or the "route/model" of a [RetryTarget].
 	From, To string
 	// Number counts from 1, per route, model and PolicyKey. It is 0 if no retry is spent.
 	Number int
@@ -45,6 +46,9 @@ type Result struct {
 	// ID is unique to the call.
 	ID       string
 	Attempts []Attempt
+	// RetriesSpent says that the call failed after all the retries that its policy or its
+	// time allowed. A caller that tried again would only multiply them.
+	RetriesSpent bool
 }
 
 // Attempt is the record of one request to a provider.

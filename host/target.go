@@ -5,7 +5,9 @@ import (
 	"context"
 	"strings"
 
+	"github.com/llmhost/llmhost/host/internal/config"
 	"github.com/llmhost/llmhost/host/internal/supervisor"
+	"github.com/llmhost/llmhost/internal/protocol"
 )
 
 // target is a route and one of its models. Without a model it means the route's default.
@@ -13,14 +15,28 @@ type target struct{ route, model string }
 
 func (t target) String() string { return t.route + "/" + t.model }
 
-// target reads a model's name: "route/model", a route alone for its default model,
-// or nothing for the default of all.
-func (h *Host) target(ctx context.Context, name string) (target, error) {
-	if name = cmp.Or(name, h.supervisor.Config().DefaultModel); name == "" {
-		return h.onlyLiveTarget(ctx)
-	}
+func parseTarget(name string) target {
 	route, model, _ := strings.Cut(name, "/")
-	return target{route, model}, nil
+	return target{route, model}
+}
+
+// targets reads a model's name: an alias, "route/model", a route alone for its default
+// model, or nothing for the default of all. They are in the order in which to try them.
+func (h *Host) targets(ctx context.Context, name string) ([]target, error) {
+	cfg := h.supervisor.Config()
+	if name = cmp.Or(name, cfg.DefaultModel); name == "" {
+		only, err := h.onlyLiveTarget(ctx)
+		return []target{only}, err
+	}
+	if names := cfg.Targets(name); names != nil {
+		return h.demoted.order(protocol.Each(names, parseTarget)), nil
+	}
+	return []target{parseTarget(name)}, nil
+}
+
+// Aliases returns the names and globs of the configuration's aliases.
+func (h *Host) Aliases() []string {
+	return protocol.Each(h.supervisor.Config().Aliases, func(a config.Alias) string { return a.Name })
 }
 
 func (h *Host) onlyLiveTarget(ctx context.Context) (target, error) {

@@ -13,6 +13,7 @@ const (
 	DefaultStallTimeout = 600 * time.Second
 	DefaultListen       = "127.0.0.1:4141"
 	DefaultRetryWindow  = 600 * time.Second
+	DefaultMaxCalls     = 8192
 )
 
 // Config is a checked configuration, with defaults filled in. It is not changed after loading.
@@ -62,6 +63,7 @@ type Gateway struct {
 	Delivery    string
 	TokenEnv    string
 	RetryWindow time.Duration
+	MaxCalls    int
 }
 
 // Route returns the named route's configuration, or the defaults if the file has none.

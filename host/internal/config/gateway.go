@@ -3,9 +3,6 @@ package config
 import (
 	"net"
 	"strconv"
-	"strings"
-
-	"github.com/llmhost/llmhost/sdk/llm"
 )
 
 func (g *Gateway) read(v *value) error {
@@ -14,6 +11,7 @@ func (g *Gateway) read(v *value) error {
 		field{"delivery", into(&g.Delivery, oneOf("live", "atomic"))},
 		field{"tokenEnv", into(&g.TokenEnv, (*value).variable)},
 		field{"retryWindowMs", into(&g.RetryWindow, (*value).duration)},
+		field{"maxCalls", into(&g.MaxCalls, (*value).positive)},
 	)
 }
 
@@ -32,44 +30,10 @@ func (v *value) address() (string, error) {
 	return address, nil
 }
 
-func (c *Config) readAliases(v *value) error {
-	entries, err := v.entries()
-	if err != nil {
-		return err
+func (v *value) positive() (int, error) {
+	n, err := v.count()
+	if err == nil && n == 0 {
+		err = v.errorf("must be above 0")
 	}
-	endless := map[string]bool{}
-	for _, route := range c.Routes {
-		endless[route.Name] = route.Retry.Mode == llm.RetryAlways
-	}
-	for _, entry := range entries {
-		alias, err := readAlias(entry, endless)
-		if err != nil {
-			return err
-		}
-		c.Aliases = append(c.Aliases, alias)
-	}
-	return nil
-}
-
-func readAlias(v *value, endless map[string]bool) (Alias, error) {
-	items := v.items()
-	if v.name == "" || len(items) == 0 {
-		return Alias{}, v.errorf("an alias needs a name and at least one route/model")
-	}
-	alias := Alias{Name: v.name}
-	for i, item := range items {
-		target, err := item.text()
-		if err != nil {
-			return Alias{}, err
-		}
-		route, model, _ := strings.Cut(target, "/")
-		if route == "" || model == "" {
-			return Alias{}, item.errorf("must be route/model")
-		}
-		if endless[route] && i < len(items)-1 {
-			return Alias{}, item.errorf("route %q has retryPolicy mode always, so the targets after it would never be tried", route)
-		}
-		alias.Targets = append(alias.Targets, target)
-	}
-	return alias, nil
+	return n, err
 }

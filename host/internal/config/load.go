@@ -16,7 +16,7 @@ func Load(path string, getenv func(string) string) (*Config, error) {
 	named := expandHome(cmp.Or(path, getenv("LLMHOST_CONFIG")), getenv)
 	c := &Config{
 		Path:    named,
-		Gateway: Gateway{Listen: DefaultListen, Delivery: "live", RetryWindow: DefaultRetryWindow},
+		Gateway: Gateway{Listen: DefaultListen, Delivery: "live", RetryWindow: DefaultRetryWindow, MaxCalls: DefaultMaxCalls},
 	}
 	if named == "" {
 		dir := configHome(getenv)

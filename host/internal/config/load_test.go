@@ -65,7 +65,7 @@ providers:
 aliases:
   claude-*: [v1.5/org/m, a/m]
   one: a/m
-gateway: {listen: ":0", delivery: atomic, tokenEnv: TOKEN, retryWindowMs: 7}
+gateway: {listen: ":0", delivery: atomic, tokenEnv: TOKEN, retryWindowMs: 7, maxCalls: 9}
 `
 
 func TestEveryKeyIsReadHoweverTheFileWasSaved(t *testing.T) {
@@ -84,7 +84,7 @@ func TestEveryKeyIsReadHoweverTheFileWasSaved(t *testing.T) {
 				`"models":[{"id":"one"},{"id":"two","window":16,"price":0.5,"images":true,"name":null}]}`,
 		}, defaultRoute("bare")},
 		Aliases: []Alias{{"claude-*", []string{"v1.5/org/m", "a/m"}}, {"one", []string{"a/m"}}},
-		Gateway: Gateway{Listen: ":0", Delivery: "atomic", TokenEnv: "TOKEN", RetryWindow: 7 * time.Millisecond},
+		Gateway: Gateway{Listen: ":0", Delivery: "atomic", TokenEnv: "TOKEN", RetryWindow: 7 * time.Millisecond, MaxCalls: 9},
 	}
 	for name, text := range map[string]string{
 		"plain":        everyKey,

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/llmhost/llmhost/host/internal/config"
@@ -53,7 +54,11 @@ func (r Route) Policy() (llm.RetryPolicy, error) {
 		return llm.RetryPolicy{}, r.config.RouteError(r.Name, answer.key, answer.message)
 	}
 	policy := llm.DefaultRetryPolicy().With(answer.retry).With(r.Retry)
-	if err := policy.Validate(); err != nil {
+	err := policy.Validate()
+	if err == nil && policy.Mode == llm.RetryAlways && r.config.HasFallback(r.Name) {
+		err = errors.New("mode always never gives up, so an alias's targets after this route would never be tried")
+	}
+	if err != nil {
 		return policy, r.config.RouteError(r.Name, "retryPolicy", "merged with the policy of "+r.Owner.Name()+": "+err.Error())
 	}
 	return policy, nil
