@@ -11,7 +11,7 @@ func (g *Gateway) read(v *value) error {
 		field{"delivery", into(&g.Delivery, oneOf("live", "atomic"))},
 		field{"tokenEnv", into(&g.TokenEnv, (*value).variable)},
 		field{"retryWindowMs", into(&g.RetryWindow, (*value).duration)},
-		field{"maxCalls", into(&g.MaxCalls, (*value).positive)},
+		field{"maxCalls", into(&g.MaxCalls, func(v *value) (int, error) { return v.wholeNumber(1, "calls") })},
 	)
 }
 
@@ -28,12 +28,4 @@ func (v *value) address() (string, error) {
 		return "", v.errorf("must be host:port, such as %s", DefaultListen)
 	}
 	return address, nil
-}
-
-func (v *value) positive() (int, error) {
-	n, err := v.count()
-	if err == nil && n == 0 {
-		err = v.errorf("must be above 0")
-	}
-	return n, err
 }
