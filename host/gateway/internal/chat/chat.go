@@ -8,5 +8,5 @@ import (
 
 // Dialect returns the chat-completions dialect.
 func Dialect() dialect.Dialect {
-	return dialect.Dialect{Wire: llm.WireChat, ErrorBody: dialect.OpenAIErrorBody, MergesReasoning: true}
+	return dialect.Dialect{Wire: llm.WireChat, Parse: parse, ErrorBody: dialect.OpenAIErrorBody, MergesReasoning: true}
 }
