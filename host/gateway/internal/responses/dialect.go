@@ -11,5 +11,5 @@ const wire = llm.WireResponses
 
 // Dialect serves POST /v1/responses.
 func Dialect() dialect.Dialect {
-	return dialect.Dialect{Wire: wire, ErrorBody: dialect.OpenAIErrorBody}
+	return dialect.Dialect{Wire: wire, Parse: parse, ErrorBody: dialect.OpenAIErrorBody}
 }
