@@ -39,7 +39,7 @@ func (a *app) offer(cmd *cobra.Command, list func(context.Context, *host.Host) [
 	return names
 }
 
-// completeModel offers the live routes, and after the slash that route's models.
+// completeModel offers the live routes and the aliases, and after the slash that route's models.
 func (a *app) completeModel(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 	route, _, hasRoute := strings.Cut(typed, "/")
 	if !hasRoute {
@@ -47,7 +47,7 @@ func (a *app) completeModel(cmd *cobra.Command, _ []string, typed string) ([]str
 			for _, name := range liveRoutes(h.Routes(ctx)) {
 				names = append(names, name+"/")
 			}
-			return names
+			return append(names, plainAliases(h)...)
 		}), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 	}
 	return a.offer(cmd, func(ctx context.Context, h *host.Host) (names []string) {
@@ -55,8 +55,13 @@ func (a *app) completeModel(cmd *cobra.Command, _ []string, typed string) ([]str
 		for _, model := range models {
 			names = append(names, route+"/"+model.ID)
 		}
-		return names
+		return append(names, slices.DeleteFunc(plainAliases(h), func(name string) bool { return !strings.HasPrefix(name, route+"/") })...)
 	}), cobra.ShellCompDirectiveNoFileComp
+}
+
+// plainAliases leaves out the globs, which are not names to type.
+func plainAliases(h *host.Host) []string {
+	return slices.DeleteFunc(h.Aliases(), func(name string) bool { return strings.ContainsAny(name, "*?") })
 }
 
 // completeRoute offers every route, live or not, as the only argument.

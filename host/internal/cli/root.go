@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -28,6 +29,9 @@ type app struct {
 	configFile string
 	pluginDirs []string
 	logLevel   logLevel
+
+	// extraGrace is the time.Duration that a command adds to stopGrace, to finish its work.
+	extraGrace atomic.Int64
 }
 
 // Main runs the command line and returns the exit status.
@@ -45,6 +49,7 @@ func Main() int {
 	}()
 	defer context.AfterFunc(ctx, func() {
 		time.Sleep(stopGrace)
+		time.Sleep(time.Duration(a.extraGrace.Load()))
 		done <- exitInterrupted
 	})()
 	return int(<-done)
@@ -69,7 +74,7 @@ func (a *app) rootCommand() *cobra.Command {
 	_ = root.MarkPersistentFlagDirname("plugins") // Fails only for a flag that does not exist.
 	completeWith(root, "log-level", "trace", "debug", "info", "warn", "error", "off")
 
-	root.AddCommand(a.runCommand(), a.pluginsCommand(), a.modelsCommand(), a.doctorCommand(),
+	root.AddCommand(a.runCommand(), a.serveCommand(), a.pluginsCommand(), a.modelsCommand(), a.doctorCommand(),
 		a.loginCommand(), a.logoutCommand(), a.accountsCommand(), a.demoCommand(), a.mockCommand(), a.versionCommand())
 	return root
 }

@@ -47,7 +47,7 @@ configuration, 130 interrupted.`, maxInput>>20),
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&f.model, "model", "m", "", "`route/model`, or a route alone for its default model")
+	flags.StringVarP(&f.model, "model", "m", "", "`route/model`, an alias, or a route alone for its default model")
 	flags.StringVar(&f.system, "system", "", "a system message, as `text`")
 	flags.StringVar(&f.requestFile, "request", "", "a `file` with a whole request as JSON, or - for stdin")
 	flags.BoolVar(&f.json, "json", false, "print one event a line, and the result last")

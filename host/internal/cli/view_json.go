@@ -27,6 +27,7 @@ type retryLine struct {
 	Type       string       `json:"type"`
 	Provider   string       `json:"provider"`
 	Model      string       `json:"model"`
+	To         string       `json:"to,omitempty"`
 	Retry      int          `json:"retry"`
 	MaxRetries int          `json:"maxRetries,omitempty"`
 	DelayMs    int64        `json:"delayMs"`
@@ -67,7 +68,7 @@ func (v *jsonView) event(e host.Event) error {
 		if r.Kind == host.RetryAccount {
 			return printJSON(v.out, accountSwitchLine{"account-switch", r.Route, r.Model, r.From, r.To, r.Failure})
 		}
-		return printJSON(v.out, retryLine{"retry", r.Route, r.Model, r.Number, r.Max, r.Delay.Milliseconds(), r.PolicyKey, r.Failure})
+		return printJSON(v.out, retryLine{"retry", r.Route, r.Model, r.To, r.Number, r.Max, r.Delay.Milliseconds(), r.PolicyKey, r.Failure})
 	}
 	c := e.Chunk
 	line := chunkLine{Type: c.Kind}

@@ -34,10 +34,17 @@ func (v *textView) event(e host.Event) error {
 }
 
 func (v *textView) retry(r *host.Retry) {
-	if r.Kind == host.RetryAccount {
+	switch r.Kind {
+	case host.RetryAccount:
 		v.console.Say(terminal.Warn, terminal.Line(fmt.Sprintf("Switching from account %s to %s after %v", r.From, r.To, r.Failure)))
-		return
+	case host.RetryTarget:
+		v.console.Say(terminal.Warn, terminal.Line(fmt.Sprintf("Falling back from %s to %s after %v", r.From, r.To, r.Failure)))
+	default:
+		v.countdown(r)
 	}
+}
+
+func (v *textView) countdown(r *host.Retry) {
 	v.console.Say(terminal.Warn, terminal.Line(r.Failure.Error()))
 	label := fmt.Sprintf("Retry %d", r.Number)
 	if r.Max > 0 {
