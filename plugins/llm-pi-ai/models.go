@@ -57,6 +57,11 @@ func (a *adapter) fitEfforts(m *model) {
 	if hasSwitch && m.Efforts != nil && !slices.Contains(m.Efforts, llm.EffortOff) {
 		m.Efforts = append([]llm.Effort{llm.EffortOff}, m.Efforts...)
 	}
+	namesEffort := m.hasLevels && switchOr(a.settings.Compat.SupportsReasoningEffort, true)
+	if m.Wire == llm.WireChat && !hasSwitch && !namesEffort && m.mayReason() {
+		// No request could tell this model to stop reasoning.
+		m.Efforts = slices.DeleteFunc(slices.Clone(m.Efforts), func(e llm.Effort) bool { return e == llm.EffortOff })
+	}
 }
 
 func (a *adapter) catalogued() []model {

@@ -88,3 +88,17 @@ func TestAFailedListingHidesNoKnownModel(t *testing.T) {
 	_, err = newEndpoint(t, "vllm", "", http.StatusOK, `{"error":{"message":"down"}}`).ListModels(t.Context(), llm.Credential{})
 	wantParts(t, fmt.Sprint(err), "down")
 }
+
+func TestOffIsRefusedWhereNoRequestCouldSayIt(t *testing.T) {
+	t.Parallel()
+	facts := func() map[string][]model {
+		return map[string][]model{"groq": {{Model: llm.Model{ID: "m", Efforts: budgetEfforts()}}}}
+	}
+	for settings, refused := range map[string]bool{`{}`: true, `{"compat":{"thinkingFormat":"qwen"}}`: false} {
+		a, err := newAdapter(nil, facts, "groq", sdk.NewSettings(settings))
+		must(t, err)
+		if _, err := a.plan(&llm.Request{Model: "m", ReasoningEffort: llm.EffortOff}, nil); refused != (err != nil) {
+			t.Errorf("%s: got %v", settings, err)
+		}
+	}
+}

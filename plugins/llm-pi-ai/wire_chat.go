@@ -90,6 +90,7 @@ func (a *attempt) chatOptions() chat.Options {
 		Images:                a.model.Images,
 		Documents:             true,
 		JSONSchema:            true,
+		ObjectArguments:       true,
 		NineCharacterCallIDs:  mistral,
 		ToolResultName:        c.RequiresToolResultName,
 		AssistantAfterResults: c.RequiresAssistantAfterToolResult || mistral,

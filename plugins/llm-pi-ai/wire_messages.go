@@ -1,6 +1,7 @@
 package main
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/llmhost/llmhost/sdk/wire/messages"
@@ -38,7 +39,7 @@ func (a *attempt) messagesOptions() messages.Options {
 		Documents:        true,
 		EagerToolInput:   !off(a.compat.SupportsEagerToolInputStreaming),
 		UnsignedThinking: a.compat.AllowEmptySignature,
-		NoTemperature:    off(a.compat.SupportsTemperature),
+		NoTemperature:    !switchOr(a.compat.SupportsTemperature, !isOpus47OrLater(a.request.Model)),
 		NoToolCache:      off(a.compat.SupportsCacheControlOnTools),
 		NoLongCache:      off(a.compat.SupportsLongCacheRetention),
 	}
@@ -54,4 +55,14 @@ func (a *attempt) messagesOptions() messages.Options {
 // isOpus45 picks out the model that has named efforts but thinks only by budget.
 func isOpus45(id string) bool {
 	return strings.Contains(id, "opus-4-5") || strings.Contains(id, "opus-4.5")
+}
+
+// isOpus47OrLater picks out the models that take no temperature, however a gateway spells them.
+func isOpus47OrLater(id string) bool {
+	_, version, _ := strings.Cut(id, "claude-opus-")
+	numbers := append(strings.FieldsFunc(version, func(c rune) bool { return c < '0' || c > '9' }), "", "")
+	major, _ := strconv.Atoi(numbers[0]) // A missing number is 0.
+	minor, _ := strconv.Atoi(numbers[1])
+	const dates = 100 // A larger number is no version.
+	return major > 4 && major < dates || major == 4 && minor >= 7 && minor < dates
 }

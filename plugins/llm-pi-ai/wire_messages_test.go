@@ -31,3 +31,16 @@ func TestMessagesThinksAsTheModelDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestALateOpusIsRefusedATemperature(t *testing.T) {
+	t.Parallel()
+	for id, refused := range map[string]bool{
+		"claude-opus-4-7": true, "anthropic/claude-opus-4.8-fast": true, "claude-opus-5": true,
+		"claude-opus-4-6": false, "claude-opus-4-20250514": false, "claude-3-opus-20240229": false, "other": false,
+	} {
+		a := attempt{request: &llm.Request{Model: id, Messages: []llm.Message{llm.User("hi")}, Temperature: new(0.5)}, base: &url.URL{}}
+		if _, err := a.messages(); refused != (err != nil) || refused && !strings.Contains(err.Error(), "temperature") {
+			t.Errorf("%s: got %v", id, err)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package chat
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/llmhost/llmhost/sdk"
@@ -15,6 +16,8 @@ type calls struct {
 	latest  *call
 	byIndex map[int]*call
 	byID    map[string]*call
+	// nameless counts the calls that have no block yet.
+	nameless int
 }
 
 type call struct {
@@ -37,6 +40,7 @@ func (s *calls) add(f *fragment, out *sdk.Writer) bool {
 	if c == nil {
 		c = &call{}
 		s.all = append(s.all, c)
+		s.nameless++
 	}
 	if s.latest = c; f.hasIndex {
 		s.byIndex[f.index] = c
@@ -69,6 +73,7 @@ func (s *calls) open(c *call, name string, out *sdk.Writer) {
 		opening.ID = c.id
 	}
 	c.name, c.block = name, out.OpenToolCall(opening)
+	s.nameless--
 }
 
 // find returns the call that the fragment continues, or nil if it starts one.
@@ -98,6 +103,7 @@ func (c *call) endsBefore(next string) bool {
 	return strings.HasPrefix(next, "{") && n > 0 && c.arguments[n-1] == '}' && json.Valid(c.arguments)
 }
 
-func (c *call) nameless() bool { return c.block == nil }
-
-func (c *call) unfinished() bool { return c.nameless() || !json.Valid(c.arguments) }
+// noneOrUnfinished is false if the answer ends in calls that are all whole.
+func (s *calls) noneOrUnfinished() bool {
+	return len(s.all) == 0 || s.nameless > 0 || slices.ContainsFunc(s.all, func(c *call) bool { return !json.Valid(c.arguments) })
+}

@@ -1,9 +1,6 @@
 package chat
 
 import (
-	"errors"
-	"io"
-
 	"github.com/go-faster/jx"
 
 	"github.com/llmhost/llmhost/sdk/wire/internal/jsonr"
@@ -48,7 +45,7 @@ type fragment struct {
 
 func (c *chunk) parse(d *jx.Decoder) error {
 	*c = chunk{fragments: c.fragments[:0], unmodelled: c.unmodelled}
-	err := jsonr.Object(d, func(d *jx.Decoder, key []byte) error {
+	return jsonr.Event(d, func(d *jx.Decoder, key []byte) error {
 		switch string(key) {
 		case "choices":
 			return jsonr.Array(d, func(d *jx.Decoder) error {
@@ -71,10 +68,6 @@ func (c *chunk) parse(d *jx.Decoder) error {
 		}
 		return d.Skip()
 	})
-	if err == nil && !errors.Is(d.Skip(), io.EOF) {
-		return errors.New("more follows the JSON value")
-	}
-	return err
 }
 
 func (c *chunk) usageField(d *jx.Decoder, key []byte) error {

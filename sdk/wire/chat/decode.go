@@ -33,6 +33,7 @@ type decoder struct {
 
 	calls   calls
 	details details
+	held    jsonr.Held
 	// reasoning is the open block. The first one holds the state of all.
 	reasoning, firstReasoning *sdk.Block
 	// reasoningField is where the reasoning came, and opaque is Copilot's signature of it.
@@ -42,7 +43,7 @@ type decoder struct {
 	hasText                bool
 
 	reason      string
-	sawLength   bool
+	sawLength   bool // and no content since
 	garbled     bool // a router says that the model wrote nothing it could read
 	needsDone   bool
 	done        bool
@@ -62,6 +63,9 @@ func (d *decoder) Event(event provider.Event) (provider.Progress, error) {
 			return provider.Done, err
 		}
 		d.apply(&d.chunk)
+		if err := d.hold(&d.chunk, len(data)); err != nil {
+			return provider.Done, err
+		}
 	}
 	if d.reason != "" && !d.needsDone && !d.endsOnDelta {
 		return provider.Trailing, nil
@@ -114,7 +118,16 @@ func (d *decoder) apply(c *chunk) {
 	}
 	d.endsOnDelta = hasContent
 	d.garbled = d.garbled || strings.HasPrefix(c.nativeReason, "MALFORMED_")
-	d.sawLength = d.sawLength || normalEnd(c.finishReason) == llm.FinishMaxTokens || normalEnd(c.nativeReason) == llm.FinishMaxTokens
+	length := normalEnd(c.finishReason) == llm.FinishMaxTokens || normalEnd(c.nativeReason) == llm.FinishMaxTokens
+	d.sawLength = length || d.sawLength && !hasContent
+}
+
+// hold counts what a chunk of the given size has added to the state that waits for the end.
+func (d *decoder) hold(c *chunk, size int) error {
+	if len(c.fragments) > 0 && d.calls.nameless > 0 {
+		return d.held.Add(size)
+	}
+	return d.held.Add(len(c.details) + len(c.annotations))
 }
 
 // think writes the chunk's reasoning, which some servers send twice, and reports whether it had any.
@@ -149,10 +162,10 @@ func (d *decoder) End() error {
 	case d.reason == "", d.needsDone && !d.done:
 		return provider.ErrIncomplete
 	}
-	if finish.Reason != llm.FinishMaxTokens && d.sawLength && slices.ContainsFunc(d.calls.all, (*call).unfinished) {
+	if finish.Reason != llm.FinishMaxTokens && d.sawLength && d.calls.noneOrUnfinished() {
 		finish.Reason, finish.ProviderReason = llm.FinishMaxTokens, "length"
 	}
-	if finish.Reason != llm.FinishMaxTokens && slices.ContainsFunc(d.calls.all, (*call).nameless) {
+	if finish.Reason != llm.FinishMaxTokens && d.calls.nameless > 0 {
 		return llm.Failf(llm.CodeMalformedResponse, "a tool call has no name")
 	}
 	if finish.Reason != llm.FinishMaxTokens && d.garbled && !d.hasText && len(d.calls.all) == 0 {

@@ -75,6 +75,8 @@ func dialects() map[string]struct{ stream, want string } {
 		"no name at all":             {say("a") + call(`"index":0,`, "", "{}") + stop, "MALFORMED_RESPONSE"},
 		"arguments as an object":     {delta(`"tool_calls":[{"function":{"name":"f","arguments": {"a":1}}}]`) + stop, `tool-calls f{"a":1}`},
 		"broken arguments":           {call("", "f", "{") + finish("tool_calls"), "MALFORMED_RESPONSE"},
+		"a stop after length":        {say("a") + finish("length") + finish("stop"), "max-tokens text:a"},
+		"a stop that hides length":   {say("a") + event(`{"choices":[{"finish_reason":"stop","native_finish_reason":"MAX_TOKENS"}]}`), "max-tokens text:a"},
 		"the same, length elsewhere": {call("", "f", "{") + event(`{"choices":[{"finish_reason":"tool_calls","native_finish_reason":"length"}]}`), "max-tokens"},
 		"filter, then stop":          {say("a") + finish("content_filter") + stop, "CONTENT_BLOCKED"},
 		"error after the reason":     {say("a") + stop + event(`{"error":{"message":"no"}}`) + done, "error: no"},
@@ -165,4 +167,9 @@ func BenchmarkDecode1000Deltas(b *testing.B) {
 			b.Fatal(end.Failure)
 		}
 	}
+}
+
+func TestEndlessStateIsAFailure(t *testing.T) {
+	t.Parallel()
+	wire(chat.Options{}).CheckEndless(t, "", delta(`"annotations":["`+strings.Repeat("a", 1<<20)+`"]`))
 }

@@ -80,11 +80,7 @@ func (e *encoder) sampling(request *llm.Request) {
 		e.Key("top_p").Float(*request.TopP)
 	}
 	if len(request.Stop) > 0 {
-		e.Key("stop").Array(func() {
-			for _, stop := range request.Stop {
-				e.String(stop)
-			}
-		})
+		e.Key("stop").Strings(request.Stop)
 	}
 }
 

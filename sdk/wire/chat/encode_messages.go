@@ -190,6 +190,8 @@ func (e *encoder) toolCall(b *llm.Block) {
 		if b.ToolCall.FreeForm { // Another model's call; servers parse arguments as JSON.
 			input, _ := json.Marshal(b.ToolCall.Arguments) // Strings always marshal.
 			arguments = `{"input":` + string(input) + "}"
+		} else if e.options.ObjectArguments {
+			arguments = string(history.Object(b.ToolCall))
 		}
 		e.Key("arguments").String(arguments)
 	})

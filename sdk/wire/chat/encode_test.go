@@ -89,3 +89,12 @@ func BenchmarkEncode1MB(b *testing.B) {
 		}
 	}
 }
+
+func TestBrokenArgumentsGoBackAsTheDialectTakesThem(t *testing.T) {
+	const request = `{"messages":[{"role":"assistant","content":[{"type":"tool-call","toolCall":{"id":"1","name":"f","arguments":"{oops"}}]}]}`
+	for want, options := range map[string]chat.Options{`"arguments":"{oops"`: {}, `"arguments":"{}"`: {ObjectArguments: true}} {
+		if got, err := encode(t, request, options); err != nil || !strings.Contains(string(got), want) {
+			t.Errorf("got %s, %v; want %s", got, err, want)
+		}
+	}
+}

@@ -30,6 +30,8 @@ type Options struct {
 	MaxCallIDLength int
 	// NineCharacterCallIDs gives an alias to each id that is not nine letters and digits, for Mistral.
 	NineCharacterCallIDs bool
+	// ObjectArguments sends {} for earlier arguments that are no JSON object, for a server that parses them.
+	ObjectArguments bool
 	// ToolResultName names the tool in each result.
 	ToolResultName bool
 	// AssistantAfterResults adds a turn between tool results and any other message but the assistant's.

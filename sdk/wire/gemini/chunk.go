@@ -1,8 +1,6 @@
 package gemini
 
 import (
-	"errors"
-	"io"
 	"strings"
 
 	"github.com/go-faster/jx"
@@ -30,11 +28,7 @@ type member struct {
 
 func (c *chunk) parse(d *jx.Decoder) error {
 	*c = chunk{parts: c.parts[:0], others: c.others[:0]}
-	err := jsonr.Object(d, c.field)
-	if err == nil && !errors.Is(d.Skip(), io.EOF) {
-		return errors.New("more follows the JSON value")
-	}
-	return err
+	return jsonr.Event(d, c.field)
 }
 
 func (c *chunk) field(d *jx.Decoder, key []byte) error {

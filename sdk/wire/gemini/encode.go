@@ -70,11 +70,7 @@ func (e *encoder) sampling(request *llm.Request) {
 		e.Key("topP").Float(*request.TopP)
 	}
 	if len(request.Stop) > 0 {
-		e.Key("stopSequences").Array(func() {
-			for _, stop := range request.Stop {
-				e.String(stop)
-			}
-		})
+		e.Key("stopSequences").Strings(request.Stop)
 	}
 }
 

@@ -2,7 +2,6 @@ package gemini
 
 import (
 	"cmp"
-	"encoding/base64"
 	"slices"
 
 	"github.com/llmhost/llmhost/sdk/llm"
@@ -153,7 +152,7 @@ func (e *encoder) media(b llm.Block) {
 	if b.Media.URL == "" {
 		e.Key("inlineData").Object(nil, func() {
 			e.Key("mimeType").String(b.Media.Type)
-			e.Key("data").String(base64.StdEncoding.EncodeToString(b.Media.Data))
+			e.Key("data").Base64("", b.Media.Data)
 		})
 		return
 	}

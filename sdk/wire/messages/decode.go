@@ -14,6 +14,7 @@ import (
 	"github.com/llmhost/llmhost/sdk"
 	"github.com/llmhost/llmhost/sdk/llm"
 	"github.com/llmhost/llmhost/sdk/provider"
+	"github.com/llmhost/llmhost/sdk/wire/internal/jsonr"
 )
 
 // NewDecoder returns a decoder for one response, which writes to out.
@@ -31,6 +32,7 @@ type decoder struct {
 	// message has the top-level members so far.
 	message members
 	usage   usageJSON
+	held    jsonr.Held
 
 	hasBlocks, lostBlock, stopped bool
 }
@@ -64,9 +66,16 @@ func (d *decoder) Event(event provider.Event) (provider.Progress, error) {
 		return provider.Done, provider.Malformed(data, err)
 	case d.stopped:
 		return provider.Done, nil
-	default:
+	case d.isWritten(e):
 		return provider.Streaming, nil
+	default:
+		return provider.Streaming, d.held.Add(len(data))
 	}
+}
+
+// isWritten reports whether an event that was applied has left nothing behind in the decoder.
+func (d *decoder) isWritten(e *event) bool {
+	return string(e.kind) == "content_block_delta" && d.open[e.index].kind != llm.BlockOpaque && e.signature == "" && e.citation == nil
 }
 
 func (d *decoder) apply(e *event, data []byte) error {

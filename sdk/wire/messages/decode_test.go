@@ -112,3 +112,9 @@ func FuzzDecoder(f *testing.F) {
 		}
 	})
 }
+
+func TestAnEndlessSignatureIsAFailure(t *testing.T) {
+	t.Parallel()
+	wire().CheckEndless(t, event("content_block_start", `,"content_block":{"type":"thinking"}`),
+		event("content_block_delta", `,"delta":{"signature":"`+strings.Repeat("a", 1<<20)+`"}`))
+}

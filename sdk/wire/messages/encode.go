@@ -55,11 +55,7 @@ func (e *encoder) sampling(t thinking) {
 		e.Key("top_p").Float(*request.TopP)
 	}
 	if len(request.Stop) > 0 {
-		e.Key("stop_sequences").Array(func() {
-			for _, stop := range request.Stop {
-				e.String(stop)
-			}
-		})
+		e.Key("stop_sequences").Strings(request.Stop)
 	}
 }
 

@@ -1,7 +1,6 @@
 package messages
 
 import (
-	"encoding/base64"
 	"slices"
 	"strings"
 
@@ -97,7 +96,7 @@ func (e *encoder) media(kind llm.BlockKind, media *llm.Media) {
 		default:
 			e.Key("type").String("base64")
 			e.Key("media_type").String(media.Type)
-			e.Key("data").String(base64.StdEncoding.EncodeToString(media.Data))
+			e.Key("data").Base64("", media.Data)
 		}
 	})
 	if document && media.Name != "" {

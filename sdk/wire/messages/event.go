@@ -1,9 +1,6 @@
 package messages
 
 import (
-	"errors"
-	"io"
-
 	"github.com/go-faster/jx"
 
 	"github.com/llmhost/llmhost/sdk/wire/internal/jsonr"
@@ -23,11 +20,7 @@ type event struct {
 
 func (e *event) parse(d *jx.Decoder) error {
 	*e = event{kind: e.kind[:0]}
-	err := jsonr.Object(d, e.field)
-	if err == nil && !errors.Is(d.Skip(), io.EOF) {
-		return errors.New("more follows the JSON value")
-	}
-	return err
+	return jsonr.Event(d, e.field)
 }
 
 func (e *event) field(d *jx.Decoder, key []byte) (err error) {

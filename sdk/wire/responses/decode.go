@@ -2,6 +2,7 @@ package responses
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 
@@ -10,7 +11,11 @@ import (
 	"github.com/llmhost/llmhost/sdk"
 	"github.com/llmhost/llmhost/sdk/llm"
 	"github.com/llmhost/llmhost/sdk/provider"
+	"github.com/llmhost/llmhost/sdk/wire/internal/jsonr"
 )
+
+// itemBytes is about what it costs to keep track of an item.
+const itemBytes = 256
 
 // NewDecoder returns a decoder for one response, which writes to out. A stream is
 // complete once it has response.completed or response.incomplete.
@@ -30,6 +35,7 @@ type decoder struct {
 	byIndex map[int]*item
 	byID    map[string]*item
 	finish  *llm.Finish
+	held    jsonr.Held
 }
 
 func (d *decoder) Event(event provider.Event) (provider.Progress, error) {
@@ -42,7 +48,7 @@ func (d *decoder) Event(event provider.Event) (provider.Progress, error) {
 	case string(data) == "[DONE]":
 		return provider.Done, nil
 	}
-	e := &d.event
+	e, known := &d.event, len(d.items)
 	d.json.ResetBytes(data)
 	err := e.parse(&d.json)
 	// A hosted tool's event may have an error that is not the response's.
@@ -60,8 +66,11 @@ func (d *decoder) Event(event provider.Event) (provider.Progress, error) {
 	if err != nil {
 		return provider.Done, typed(err, data)
 	}
-	if d.finish != nil {
-		return provider.Done, nil
+	if len(d.items) > known {
+		err = d.held.Add(itemBytes + len(d.items[known].id))
+	}
+	if err != nil || d.finish != nil {
+		return provider.Done, err
 	}
 	return provider.Streaming, nil
 }
@@ -143,7 +152,9 @@ func (d *decoder) delta(e *event, itemType string) error {
 		text = summarySeparator + text
 	}
 	it.part = max(it.part, e.part)
-	it.write(text)
+	if it.write(text); it.block == nil {
+		return d.held.Add(len(text))
+	}
 	return nil
 }
 
@@ -155,6 +166,9 @@ func (d *decoder) argumentsDone(e *event, itemType string) error {
 	var whole arguments
 	if err := json.Unmarshal(e.whole, &whole); err != nil {
 		return err
+	}
+	if it.block == nil {
+		return cmp.Or(d.held.Add(len(whole)), it.catchUp(string(whole)))
 	}
 	return it.catchUp(string(whole))
 }

@@ -176,3 +176,19 @@ func FuzzDecoder(f *testing.F) {
 		}
 	})
 }
+
+func TestEndlessArgumentsOfANamelessCallAreAFailure(t *testing.T) {
+	t.Parallel()
+	wire().CheckEndless(t, "", delta("function_call_arguments", "0", strings.Repeat("a", 1<<20)))
+}
+
+func TestCutTextIsNotWholeEvenInACompletedResponse(t *testing.T) {
+	for _, stream := range []string{
+		completed(`{"type":"message","status":"incomplete","content":[{"text":"Hel"}]}`),
+		event("completed", `"response":{"status":"completed","incomplete_details":{"reason":"max_output_tokens"},"output":[`+hello+`]}`),
+	} {
+		if answer, err := wire().Decode(t, strings.NewReader(stream)); err != nil || answer.Finish.Reason != llm.FinishMaxTokens {
+			t.Errorf("got %+v, %v from %s", answer, err, stream)
+		}
+	}
+}

@@ -167,11 +167,7 @@ func (e *encoder) include() {
 	if encrypted := "reasoning.encrypted_content"; !slices.Contains(names, encrypted) {
 		names = append(names, encrypted)
 	}
-	e.Key("include").Array(func() {
-		for _, name := range names {
-			e.String(name)
-		}
-	})
+	e.Key("include").Strings(names)
 }
 
 func (e *encoder) cache(request *llm.Request) {

@@ -1,9 +1,6 @@
 package responses
 
 import (
-	"errors"
-	"io"
-
 	"github.com/go-faster/jx"
 
 	"github.com/llmhost/llmhost/sdk/wire/internal/jsonr"
@@ -21,11 +18,7 @@ type event struct {
 
 func (e *event) parse(d *jx.Decoder) error {
 	*e = event{name: e.name[:0], itemID: e.itemID[:0], index: -1}
-	err := jsonr.Object(d, e.field)
-	if err == nil && !errors.Is(d.Skip(), io.EOF) {
-		return errors.New("more follows the JSON value")
-	}
-	return err
+	return jsonr.Event(d, e.field)
 }
 
 func (e *event) field(d *jx.Decoder, key []byte) (err error) {

@@ -28,6 +28,9 @@ func (d *decoder) conclude(outcome string, source []byte) error {
 	if finish.Replays, err = d.reconcile(response["output"]); err != nil {
 		return err
 	}
+	if n := len(d.items); n > 0 && d.items[n-1].cut && d.items[n-1].itemType == typeMessage {
+		finish.Reason = llm.FinishMaxTokens // Whatever the response says, its last words were cut.
+	}
 	for _, it := range d.items {
 		if it.isCall() && (!it.ended || it.cut || it.block == nil) && finish.Reason != llm.FinishMaxTokens {
 			return llm.Failf(llm.CodeMalformedResponse, "the response completed, but a tool call is unfinished or has no name")
@@ -44,9 +47,9 @@ func finishFor(outcome string, response members) (*llm.Finish, error) {
 	switch {
 	case reported != nil:
 		return nil, reported
-	case outcome == "completed":
+	case outcome == "completed" && reason == "":
 		return &llm.Finish{Reason: llm.FinishStop, ProviderReason: outcome}, nil
-	case outcome != "incomplete":
+	case outcome != "completed" && outcome != "incomplete":
 		return nil, llm.Failf(llm.CodeServer, "the response ended with the status %s", outcome)
 	case reason == "max_output_tokens", reason == "max_tokens", reason == "length":
 		return &llm.Finish{Reason: llm.FinishMaxTokens, ProviderReason: reason}, nil

@@ -2,7 +2,21 @@
 // field that they leave out, so all of its readers skip it.
 package jsonr
 
-import "github.com/go-faster/jx"
+import (
+	"errors"
+	"io"
+
+	"github.com/go-faster/jx"
+)
+
+// Event is [Object] for all of an event's data, so nothing may follow the object.
+func Event(d *jx.Decoder, field func(d *jx.Decoder, key []byte) error) error {
+	err := Object(d, field)
+	if err == nil && !errors.Is(d.Skip(), io.EOF) {
+		return errors.New("more follows the JSON value")
+	}
+	return err
+}
 
 // Object calls field for each member.
 func Object(d *jx.Decoder, field func(d *jx.Decoder, key []byte) error) error {

@@ -138,8 +138,22 @@ func (w *Writer) URL(media *llm.Media) {
 		w.String(media.URL)
 		return
 	}
-	w.String("data:" + media.Type + ";base64,")
-	w.out.Buf = append(base64.StdEncoding.AppendEncode(w.out.Buf[:len(w.out.Buf)-1], media.Data), '"')
+	w.Base64("data:"+media.Type+";base64,", media.Data)
+}
+
+// Base64 writes a string: prefix, then data, which is encoded straight into the buffer.
+func (w *Writer) Base64(prefix string, data []byte) {
+	w.String(prefix)
+	w.out.Buf = append(base64.StdEncoding.AppendEncode(w.out.Buf[:len(w.out.Buf)-1], data), '"')
+}
+
+// Strings writes an array of strings.
+func (w *Writer) Strings(texts []string) {
+	w.Array(func() {
+		for _, text := range texts {
+			w.String(text)
+		}
+	})
 }
 
 // Raw writes a value that is JSON already.

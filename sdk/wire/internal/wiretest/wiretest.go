@@ -78,6 +78,19 @@ func (w Wire) CheckCuts(t testing.TB, stream string) {
 	}
 }
 
+// CheckEndless checks that a stream fails that repeats event for ever after start.
+func (w Wire) CheckEndless(t testing.TB, start, event string) {
+	t.Helper()
+	parts := []io.Reader{strings.NewReader(start)}
+	for range 3 * provider.MaxEventBytes / len(event) {
+		parts = append(parts, strings.NewReader(event))
+	}
+	_, err := w.Decode(t, io.MultiReader(parts...))
+	if f, ok := errors.AsType[*llm.Failure](err); !ok || !strings.Contains(f.Message(), "more than 64 MiB") {
+		t.Errorf("got %.200v after %.80s over and over", err, event)
+	}
+}
+
 func (w Wire) whole(t testing.TB, stream string) *llm.Answer {
 	t.Helper()
 	answer, err := w.Decode(t, strings.NewReader(stream))
