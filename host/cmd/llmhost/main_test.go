@@ -64,6 +64,11 @@ func (u *user) configure(yaml string) {
 	u.env = append(u.env, "LLMHOST_CONFIG="+u.write("llmhost.yaml", yaml))
 }
 
+// configureWith gives the user the route p and more settings.
+func (u *user) configureWith(yaml string) {
+	u.configure(fmt.Sprintf("providers:\n  p: {plugin: llm-deepseek, baseURL: %q, apiKeyEnv: TEST_KEY}\n%s\n", u.provider.URL, yaml))
+}
+
 func (u *user) write(name, content string) string {
 	path := filepath.Join(u.home, name)
 	must(u.tb, os.WriteFile(path, []byte(content), 0o600))
