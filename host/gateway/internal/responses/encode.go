@@ -13,6 +13,8 @@ type encoder struct {
 	meta     dialect.Meta
 	settings settings
 	grouped  map[string]toolName
+	// clientSearch says that a call of searchTool is the client's tool search.
+	clientSearch bool
 
 	// sequence is the number of the next event.
 	sequence int
@@ -136,7 +138,7 @@ func (e *encoder) Close(dst []byte, item dialect.Item) []byte {
 
 func (e *encoder) Block(dst []byte, item dialect.Item) []byte {
 	dst = e.added(dst, item)
-	if call := item.ToolCall; call != nil {
+	if call := item.ToolCall; call != nil && !e.isSearch(call) {
 		name, delta, whole := "function_call_arguments", e.about(item.Block), e.about(item.Block)
 		if delta.Delta = &call.Arguments; call.FreeForm {
 			name, whole.Input = "custom_tool_call_input", &call.Arguments

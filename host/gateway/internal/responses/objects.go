@@ -138,6 +138,9 @@ func (e *encoder) item(item dialect.Item, index int, status string) json.RawMess
 	if item.Kind == llm.BlockOpaque {
 		return item.Extra.JSON
 	}
+	if e.isSearch(item.ToolCall) {
+		return searchItem(e.itemID(item.Block, index), status, item.ToolCall)
+	}
 	out, parts := outputItem{ID: e.itemID(item.Block, index), Status: status}, []part{}
 	if item.Text != "" {
 		parts = append(parts, partOf(item.Block))

@@ -15,6 +15,8 @@ type parser struct {
 	*dialect.Request
 	// grouped has the tools of namespaces, by the name that the model sees.
 	grouped map[string]toolName
+	// clientSearch says that the client offers a tool search, and loaded that its input brought tools.
+	clientSearch, loaded bool
 	// turn collects the items of the assistant's turn, and turnExtra its first message's unmodelled members.
 	turn      []dialect.Item
 	turnExtra *llm.Extra
@@ -31,10 +33,12 @@ func parse(body jsondoc.Value, header http.Header) *dialect.Request {
 	p.ResponseFormat = responseFormat(body.Get("text").Get("format"))
 	p.sampling(body)
 	p.tools(body.Get("tools"))
-	p.conversation(body)
+	if p.conversation(body); p.loaded {
+		p.Tools = latestOf(p.Tools)
+	}
 	p.extra(body, p.toolChoice(body))
 	p.NewEncoder = func(meta dialect.Meta) dialect.Encoder {
-		return &encoder{meta: meta, settings: settingsOf(body), grouped: p.grouped}
+		return &encoder{meta: meta, settings: settingsOf(body), grouped: p.grouped, clientSearch: p.clientSearch}
 	}
 	return p.Request
 }

@@ -59,7 +59,9 @@ func (p *parser) item(v jsondoc.Value) {
 	case "item_reference":
 		v.Fail("an item_reference is not supported, since the gateway stores nothing: set store to false and send the item itself")
 	default:
-		p.opaqueItem(v, kind)
+		if !p.loadingItem(v, kind) {
+			p.opaqueItem(v, kind)
+		}
 	}
 }
 

@@ -15,6 +15,8 @@ const (
 	maxNameBytes = 64
 	// maxNamespaceBytes bounds what is repeated for each tool of a namespace.
 	maxNamespaceBytes = 256
+	// defaultNamespace holds the tools that a model calls by their bare names.
+	defaultNamespace = "functions"
 )
 
 // toolName is how the client knows a tool.
@@ -22,7 +24,7 @@ type toolName struct{ namespace, name string }
 
 // flat is the name that the model sees, since most wires have no namespaces.
 func (n toolName) flat() string {
-	if n.namespace == "" {
+	if n.namespace == "" || n.namespace == defaultNamespace {
 		return n.name
 	}
 	name := strings.TrimSuffix(n.namespace, "__") + "__" + n.name
@@ -38,7 +40,10 @@ func calledName(v jsondoc.Value) string {
 	return toolName{v.Get("namespace").Text(), nonEmpty(v.Get("name"))}.flat()
 }
 
-func (p *parser) tools(list jsondoc.Value) {
+func (p *parser) addTools(list jsondoc.Value) {
+	for v := range list.Items() {
+		p.clientSearch = p.clientSearch || isClientSearch(v)
+	}
 	for v := range list.Items() {
 		if v.Get("type").Text() == "namespace" {
 			p.namespace(v)
@@ -46,7 +51,10 @@ func (p *parser) tools(list jsondoc.Value) {
 			p.Tools = append(p.Tools, p.tool(v))
 		}
 	}
-	if len(p.grouped) == 0 {
+}
+
+func (p *parser) tools(list jsondoc.Value) {
+	if p.addTools(list); len(p.grouped) == 0 {
 		return
 	}
 	seen := make(map[string]bool, len(p.Tools))
@@ -60,17 +68,23 @@ func (p *parser) tools(list jsondoc.Value) {
 
 func (p *parser) tool(v jsondoc.Value) llm.Tool {
 	kind := nonEmpty(v.Get("type"))
-	switch kind {
-	case "function":
+	known := []string{"type", "name", "description"}
+	if p.clientSearch || p.loaded {
+		known = append(known, "defer_loading") // No provider would ever load it.
+	}
+	switch {
+	case isClientSearch(v):
+		return llm.Tool{Name: searchTool, Description: v.Get("description").Text(), Schema: schema(v.Get("parameters"))}
+	case kind == "function":
 		return llm.Tool{
 			Name: nonEmpty(v.Get("name")), Description: v.Get("description").Text(),
 			Schema: schema(v.Get("parameters")), Strict: v.Get("strict").Bool(),
-			Extra: dialect.Extra(wire, v, "type", "name", "description", "parameters", "strict"),
+			Extra: dialect.Extra(wire, v, append(known, "parameters", "strict")...),
 		}
-	case "custom":
+	case kind == "custom":
 		return llm.Tool{
 			Kind: llm.ToolFreeForm, Name: nonEmpty(v.Get("name")), Description: v.Get("description").Text(),
-			Extra: dialect.Extra(wire, v, "type", "name", "description"),
+			Extra: dialect.Extra(wire, v, known...),
 		}
 	}
 	// Codex offers its cached search unasked, so a route may do without that one.
