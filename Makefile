@@ -8,8 +8,9 @@ GOLANGCI = go tool -modfile=tools/lint/go.mod golangci-lint
 RACE    := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
 NODE_MODULES = examples/node-chat/node_modules/.package-lock.json
+CLIENTS      = test/clients/node_modules/.package-lock.json
 
-.PHONY: build test test-examples lint lint-examples demo generate install clean
+.PHONY: build test test-examples test-clients lint lint-examples demo generate install clean
 
 build:
 	$(GOBUILD) -o bin/ ./host/cmd/llmhost
@@ -23,6 +24,11 @@ test:
 test-examples: $(NODE_MODULES)
 	go test -count=1 -tags examples ./test/examples
 
+# Needs Linux, Node.js, unshare and ip. The agents run where there is only loopback.
+test-clients: $(CLIENTS)
+	go mod download
+	go test -count=1 -tags clients -exec "unshare -rn sh -c 'ip link set lo up && exec \"\$$@\"' sh" ./test/clients
+
 # Needs Node.js, ruff and mypy.
 lint-examples: $(NODE_MODULES)
 	cd examples/node-chat && npm run --silent lint
@@ -31,8 +37,13 @@ lint-examples: $(NODE_MODULES)
 $(NODE_MODULES): examples/node-chat/package-lock.json
 	cd examples/node-chat && npm ci --include=dev --no-audit --no-fund --ignore-scripts
 
+# opencode's install script puts its program in place.
+$(CLIENTS): test/clients/package.json
+	cd test/clients && npm install --no-package-lock --no-audit --no-fund
+	touch $@
+
 lint:
-	go vet -tags examples ./...
+	go vet -tags examples,clients ./...
 	$(GOLANGCI) run
 	$(BUF) lint
 
