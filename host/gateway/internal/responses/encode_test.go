@@ -9,9 +9,9 @@ import (
 	"github.com/llmhost/llmhost/sdk/llm"
 )
 
-func newEncoder(t *testing.T, members string) dialect.Encoder {
+func newEncoder(t *testing.T) dialect.Encoder {
 	t.Helper()
-	return mustParse(t, `{"input":"hi"`+members+`}`).NewEncoder(dialect.Meta{ID: "X"})
+	return mustParse(t, `{"input":"hi"}`).NewEncoder(dialect.Meta{ID: "X"})
 }
 
 func expect(t *testing.T, got []byte, wants ...string) {
@@ -28,12 +28,12 @@ func TestMaxTokensIsIncomplete(t *testing.T) {
 		Finish: llm.Finish{Reason: llm.FinishMaxTokens, Extra: extra(`{"service_tier":"flex"}`)},
 		Usage:  llm.Usage{InputTokens: 1, CacheReadTokens: 2, CacheWriteTokens: 4, OutputTokens: 8},
 	}
-	expect(t, newEncoder(t, "").End(nil, outcome), "event: response.created\n", "event: response.incomplete\n",
+	expect(t, newEncoder(t).End(nil, outcome), "event: response.created\n", "event: response.incomplete\n",
 		`{"reason":"max_output_tokens"}`, `"input_tokens":7,`, `"cached_tokens":2,`, `"total_tokens":15`, `"service_tier":"flex"`)
 }
 
 func TestKeepAliveHasOnePreambleAndTheOutputSoFar(t *testing.T) {
-	e := newEncoder(t, "")
+	e := newEncoder(t)
 	stream := e.KeepAlive(e.Delta(e.Open(e.KeepAlive(nil), llm.BlockText), "So far"))
 	if created, alive := strings.Count(string(stream), "event: response.created"), strings.Count(string(stream), "event: response.in_progress"); created != 1 || alive != 2 {
 		t.Errorf("%d preambles and %d events in progress", created, alive)
@@ -42,7 +42,7 @@ func TestKeepAliveHasOnePreambleAndTheOutputSoFar(t *testing.T) {
 }
 
 func TestAnnotationsAndHostedItemsPass(t *testing.T) {
-	e := newEncoder(t, "")
+	e := newEncoder(t)
 	stream := e.Block(nil, dialect.Item{Block: llm.Block{Kind: llm.BlockOpaque, Extra: extra("{\n\"type\":\"web_search_call\"}")}})
 	stream = e.Close(e.Open(stream, llm.BlockText), dialect.Item{Block: llm.Block{Kind: llm.BlockText, Text: "x", Extra: extra(`{"annotations":[{"url":"u"}]}`)}})
 	expect(t, stream, `"output_index":0,"item":{"type":"web_search_call"}`, `"annotation":{"url":"u"}`, `"annotations":[{"url":"u"}]`)
@@ -68,6 +68,6 @@ func TestFailuresUseTheWordsOfCodex(t *testing.T) {
 		`"code":"server_error"`:            {Status: 502, Code: llm.CodeTransport},
 		"Slow. Please try again in 1.500s": {Status: 429, Code: llm.CodeRateLimit, Message: "Slow.", RetryAfter: 1500 * time.Millisecond},
 	} {
-		expect(t, newEncoder(t, "").Fail(nil, problem), "event: response.failed\n", want)
+		expect(t, newEncoder(t).Fail(nil, problem), "event: response.failed\n", want)
 	}
 }
