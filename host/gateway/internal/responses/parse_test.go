@@ -85,7 +85,6 @@ func TestItemsBecomeTurns(t *testing.T) {
 func TestOnlyWhatChangesTheAnswerNeedsItsOwnWire(t *testing.T) {
 	for members, want := range map[string]string{
 		`"user":"u","novel":1,"presence_penalty":0,"include":["reasoning.encrypted_content"]`: "",
-		`"tools":[{"type":"web_search","external_web_access":false}]`:                         "",
 		`"input":[{"type":"web_search_call","id":"ws_1"}]`:                                    "",
 		`"tools":[{"type":"web_search"}]`:                                                     "the tool web_search",
 		`"tool_choice":{"type":"allowed_tools"}`:                                              "the tool_choice allowed_tools",

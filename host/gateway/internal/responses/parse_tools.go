@@ -87,10 +87,7 @@ func (p *parser) tool(v jsondoc.Value) llm.Tool {
 			Extra: dialect.Extra(wire, v, known...),
 		}
 	}
-	// Codex offers its cached search unasked, so a route may do without that one.
-	if live := v.Get("external_web_access"); kind != "web_search" || !live.Exists() || live.Bool() {
-		p.NeedsOwnWire(fmt.Sprintf("the tool %.64s", kind))
-	}
+	p.NeedsOwnWire(fmt.Sprintf("the tool %.64s", kind))
 	return llm.Tool{Kind: llm.ToolOpaque, Extra: dialect.Opaque(wire, v)}
 }
 
