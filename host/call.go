@@ -2,11 +2,11 @@ package host
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/llmhost/llmhost/host/conversation"
 	"github.com/llmhost/llmhost/host/internal/supervisor"
 	"github.com/llmhost/llmhost/sdk/llm"
 )
@@ -14,8 +14,10 @@ import (
 // CallOptions lets a consumer follow a call. All fields are optional. The functions
 // run on the caller's goroutine; an error from one ends the call, and is never retried.
 type CallOptions struct {
-	// ID names the call. The default is a new random one.
+	// ID names the call. The default is a [NewCallID].
 	ID string
+	// Source says in the journal what made the call.
+	Source string
 	// RetryUntil is the time after which no further attempt starts.
 	RetryUntil time.Time
 	// Adapt fits the request to the model of each attempt, which may differ under an alias.
@@ -38,12 +40,24 @@ type CallOptions struct {
 // other error is the caller's own: a [*ConfigError], [ErrInvalidRequest], or that of
 // middleware, a hook or a consumer.
 func (h *Host) Call(ctx context.Context, request *llm.Request, options CallOptions) (Result, error) {
-	c := &call{host: h, request: request, options: options, result: Result{ID: options.ID}}
-	if c.result.ID == "" {
-		c.result.ID = rand.Text()
-	}
-	err := c.run(ctx)
+	c := h.newCall(request, options)
+	err := c.do(ctx)
 	return c.result, err
+}
+
+func (h *Host) newCall(request *llm.Request, options CallOptions) *call {
+	if options.ID == "" {
+		options.ID = NewCallID()
+	}
+	return &call{host: h, request: request, options: options, result: Result{ID: options.ID}}
+}
+
+func (c *call) do(ctx context.Context) error {
+	c.host.calls.running.Add(1)
+	defer c.host.calls.running.Add(-1)
+	err := c.run(ctx)
+	c.journalEnd(err)
+	return err
 }
 
 // call is the state that outlives one attempt.
@@ -57,7 +71,12 @@ type call struct {
 	place        placement
 	// untried holds the accounts of the last attempt's route that no attempt has used.
 	untried []string
-	retries []llm.RetryTally
+	// session is nil outside a conversation. Window is the last model's, or 0.
+	session   *turn
+	window    int
+	compacted bool
+	events    int
+	retries   []llm.RetryTally
 	// spent says that the last failure met the end of its retries.
 	spent  bool
 	result Result
@@ -83,11 +102,15 @@ func (c *call) run(ctx context.Context) (err error) {
 		if retry == nil {
 			return c.fail(ctx, failed.Failure)
 		}
-		if err := c.announce(retry); err != nil {
+		if err := c.announce(ctx, retry); err != nil {
 			return err
 		}
 		if aborted := c.wait(ctx, retry.Delay); aborted != nil {
 			return c.fail(ctx, aborted)
+		}
+		c.journalRetryStarted(retry)
+		if err := c.session.logRetry(ctx, c.result.ID, conversation.RetryStarted, retry); err != nil {
+			return err
 		}
 	}
 }
@@ -122,7 +145,10 @@ func (c *call) attempt(ctx context.Context) (*llm.FailedAttempt, error) {
 	}
 
 	if record.Failure != nil {
-		c.learn(record, prepared.accounts)
+		c.learn(record, prepared)
+		if err := c.session.logFailure(ctx, c.result.ID, record, &assembler); err != nil {
+			return nil, err
+		}
 		return &llm.FailedAttempt{
 			Route: record.Route, Model: record.Model, Failure: record.Failure,
 			Policy: prepared.policy, OutputBegan: record.FirstOutput > 0 || prepared.outputBegan.Load(),
@@ -150,12 +176,12 @@ func (c *call) adapted(prepared *Prepared) *llm.Request {
 }
 
 // learn notes what a failed attempt means for the next.
-func (c *call) learn(failed *Attempt, accounts []string) {
-	c.place.account = ""
+func (c *call) learn(failed *Attempt, prepared *Prepared) {
+	c.place.account, c.window = "", prepared.model.ContextWindow
 	if failed.Failure.Code() == llm.CodeTransport && failed.Failure.Origin() == llm.OriginPlugin {
 		c.place.deaths++
 	}
-	c.untried = slices.DeleteFunc(accounts, func(id string) bool {
+	c.untried = slices.DeleteFunc(prepared.accounts, func(id string) bool {
 		return id == failed.Account || slices.ContainsFunc(c.result.Attempts, func(a Attempt) bool {
 			return a.Account == id && a.Route == failed.Route && a.Model == failed.Model
 		})
@@ -169,8 +195,14 @@ func (c *call) emit(event Event) error {
 	return c.options.OnEvent(event)
 }
 
-func (c *call) announce(retry *Retry) error {
+// announce puts a retry on record and tells the consumer, before its wait.
+func (c *call) announce(ctx context.Context, retry *Retry) error {
+	retry.ID = fmt.Sprint(c.result.ID, "-", len(c.result.Attempts))
 	c.result.Attempts[len(c.result.Attempts)-1].Retry = retry
+	if err := c.session.logRetry(ctx, c.result.ID, conversation.RetryPlanned, retry); err != nil {
+		return err
+	}
+	c.journalRetry(ctx, retry)
 	if err := c.emit(Event{Retry: retry}); err != nil || c.options.OnIdle == nil {
 		return err
 	}

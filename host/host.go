@@ -22,8 +22,10 @@ import (
 
 	"github.com/llmhost/llmhost/host/internal/config"
 	"github.com/llmhost/llmhost/host/internal/credentials"
+	"github.com/llmhost/llmhost/host/internal/database"
 	"github.com/llmhost/llmhost/host/internal/secrets"
 	"github.com/llmhost/llmhost/host/internal/supervisor"
+	"github.com/llmhost/llmhost/host/journal"
 )
 
 const (
@@ -53,6 +55,8 @@ type Options struct {
 	// Lazy suits a short-lived program: each plugin starts when it is first needed,
 	// and the files are not watched.
 	Lazy bool
+	// Journal records every call in the state folder, as the command does.
+	Journal bool
 	// Middleware wraps every attempt. The first is the outermost.
 	Middleware []Middleware
 	// Recovery hooks are asked in order after a failed attempt, before recovery plugins.
@@ -78,6 +82,11 @@ type Host struct {
 	refusals  refusals
 	rotation  *credentials.Rotation
 	demoted   demoted
+
+	db      *database.DB
+	journal *journal.Journal
+	replica string
+	calls   callGroup
 
 	warnNoRecovery, warnStore sync.Once
 }
@@ -108,6 +117,7 @@ func Open(options Options) (_ *Host, err error) {
 	if err != nil {
 		return nil, err
 	}
+	h.openJournal()
 	if !options.Lazy {
 		if err := h.supervisor.Watch(); err != nil {
 			return nil, errors.Join(err, h.Close())
@@ -134,11 +144,13 @@ func (h *Host) loadConfig() (*config.Config, []string, error) {
 // changed is serving. It returns the changes that were rejected, which leave all as it was.
 func (h *Host) Reload(ctx context.Context) error { return h.supervisor.Reload(ctx) }
 
-// Close aborts the calls in flight, stops the plugins and waits until they are gone.
+// Close aborts the calls in flight, stops the plugins and writes what the journal still holds.
 func (h *Host) Close() error {
 	h.refresher.Close() // A refresh that is cut short may lose the login.
 	h.supervisor.Close()
-	return nil
+	h.calls.wait()
+	h.journal.Close()
+	return h.db.Close()
 }
 
 // Paths says where a host looks for things.

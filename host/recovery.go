@@ -28,6 +28,9 @@ func (c *call) recover(ctx context.Context, failed *llm.FailedAttempt) (*Retry, 
 	if retry := c.nextAccount(failed); retry != nil {
 		return retry, nil
 	}
+	if retry, err := c.compact(ctx, failed); retry != nil || err != nil {
+		return retry, err
+	}
 	failed.Earlier, c.spent = slices.Clone(c.retries), false
 	if retry, err := c.askHooks(ctx, *failed); retry != nil || err != nil {
 		return retry, err

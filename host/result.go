@@ -20,11 +20,14 @@ type RetryKind string
 const (
 	RetrySame    RetryKind = "retry"   // the same request, after a delay
 	RetryAccount RetryKind = "account" // another account, at once
+	RetryCompact RetryKind = "compact" // a shorter history, at once
 	RetryTarget  RetryKind = "target"  // the alias's next target, at once
 )
 
 // Retry announces another attempt.
 type Retry struct {
+	// ID pairs the journal's records of it.
+	ID   string
 	Kind RetryKind
 	// Route and Model are those of the attempt that failed.
 	Route   string

@@ -3,7 +3,6 @@ package gateway
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"net/http"
 	"strconv"
 	"strings"
@@ -34,7 +33,7 @@ type exchange struct {
 }
 
 func (g *Handler) call(w http.ResponseWriter, r *http.Request, d dialect.Dialect) {
-	meta := dialect.Meta{ID: rand.Text(), Created: time.Now()}
+	meta := dialect.Meta{ID: host.NewCallID(), Created: time.Now()}
 	w.Header().Set(headerCallID, meta.ID)
 	t := &ticket{load: &g.load}
 	defer t.release()
@@ -62,7 +61,7 @@ func (g *Handler) call(w http.ResponseWriter, r *http.Request, d dialect.Dialect
 	}
 
 	result, err := g.host.Call(ctx, &request.Request, host.CallOptions{
-		ID: meta.ID, RetryUntil: meta.Created.Add(settings.RetryWindow),
+		ID: meta.ID, Source: r.Pattern, RetryUntil: meta.Created.Add(settings.RetryWindow),
 		Adapt: x.adapt, OnAttempt: x.onAttempt, OnEvent: x.onEvent, OnIdle: x.client.flush, Committed: x.blocks.began,
 	})
 	if err != nil {

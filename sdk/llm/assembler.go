@@ -79,6 +79,18 @@ func (a *Assembler) Answer() (*Answer, error) {
 	return answer, nil
 }
 
+// Partial returns the blocks as far as they have come, for a record of what went wrong. It is no answer.
+func (a *Assembler) Partial() (blocks []Block) {
+	for _, p := range a.parts {
+		block := Block{Kind: p.block.Kind, Text: p.text.String()}
+		if call := p.block.ToolCall; call != nil {
+			block.ToolCall, block.Text = &ToolCall{ID: call.ID, Name: call.Name, Arguments: block.Text, FreeForm: call.FreeForm}, ""
+		}
+		blocks = append(blocks, block)
+	}
+	return blocks
+}
+
 func (p *part) whole(reason FinishReason) (block Block, keep bool) {
 	block = p.block
 	if block.Kind != BlockToolCall {

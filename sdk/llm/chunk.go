@@ -67,6 +67,14 @@ type Usage struct {
 // PromptTokens is the size of the whole prompt, cached or not.
 func (u Usage) PromptTokens() int { return u.InputTokens + u.CacheReadTokens + u.CacheWriteTokens }
 
+// Plus adds two counts up.
+func (u Usage) Plus(v Usage) Usage {
+	return Usage{
+		u.InputTokens + v.InputTokens, u.CacheReadTokens + v.CacheReadTokens, u.CacheWriteTokens + v.CacheWriteTokens,
+		u.OutputTokens + v.OutputTokens, u.ReasoningTokens + v.ReasoningTokens,
+	}
+}
+
 // Finish ends an attempt.
 type Finish struct {
 	Reason FinishReason

@@ -83,6 +83,7 @@ func (a *app) hostOptions() host.Options {
 	return host.Options{
 		ConfigFile: a.configFile,
 		PluginDirs: a.pluginDirs,
+		Journal:    true,
 		Lazy:       true,
 		Logger:     hclog.New(&hclog.LoggerOptions{Level: hclog.Level(a.logLevel), Output: a.console, TimeFormat: "15:04:05.000"}),
 	}

@@ -9,11 +9,13 @@ import (
 
 // The values that apply where the file is silent.
 const (
-	DefaultIdleTimeout  = 300 * time.Second
-	DefaultStallTimeout = 600 * time.Second
-	DefaultListen       = "127.0.0.1:4141"
-	DefaultRetryWindow  = 600 * time.Second
-	DefaultMaxCalls     = 8192
+	DefaultIdleTimeout   = 300 * time.Second
+	DefaultStallTimeout  = 600 * time.Second
+	DefaultListen        = "127.0.0.1:4141"
+	DefaultRetryWindow   = 600 * time.Second
+	DefaultRetentionDays = 30
+	DefaultJournalCalls  = 200_000
+	DefaultMaxCalls      = 8192
 )
 
 // Config is a checked configuration, with defaults filled in. It is not changed after loading.
@@ -27,6 +29,7 @@ type Config struct {
 	Routes  []Route
 	Aliases []Alias
 	Gateway Gateway
+	Journal Journal
 	// Pins are the entries of `plugins` that have a sha256.
 	Pins []Pin
 

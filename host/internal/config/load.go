@@ -17,6 +17,7 @@ func Load(path string, getenv func(string) string) (*Config, error) {
 	c := &Config{
 		Path:    named,
 		Gateway: Gateway{Listen: DefaultListen, Delivery: "live", RetryWindow: DefaultRetryWindow, MaxCalls: DefaultMaxCalls},
+		Journal: Journal{RetentionDays: DefaultRetentionDays, MaxCalls: DefaultJournalCalls},
 	}
 	if named == "" {
 		dir := configHome(getenv)
@@ -71,6 +72,7 @@ func (c *Config) read(data []byte, getenv func(string) string) error {
 		field{"providers", c.readRoutes},
 		field{"aliases", func(v *value) error { aliases = v; return nil }},
 		field{"gateway", c.Gateway.read},
+		field{"journal", c.Journal.read},
 	)
 	if err != nil || aliases == nil {
 		return err

@@ -66,6 +66,7 @@ aliases:
   claude-*: [v1.5/org/m, a/m]
   one: a/m
 gateway: {listen: ":0", delivery: atomic, tokenEnv: TOKEN, retryWindowMs: 7, maxCalls: 9}
+journal: {retentionDays: 2, maxCalls: 3}
 `
 
 func TestEveryKeyIsReadHoweverTheFileWasSaved(t *testing.T) {
@@ -85,6 +86,7 @@ func TestEveryKeyIsReadHoweverTheFileWasSaved(t *testing.T) {
 		}, defaultRoute("bare")},
 		Aliases: []Alias{{"claude-*", []string{"v1.5/org/m", "a/m"}}, {"one", []string{"a/m"}}},
 		Gateway: Gateway{Listen: ":0", Delivery: "atomic", TokenEnv: "TOKEN", RetryWindow: 7 * time.Millisecond, MaxCalls: 9},
+		Journal: Journal{RetentionDays: 2, MaxCalls: 3},
 	}
 	for name, text := range map[string]string{
 		"plain":        everyKey,
