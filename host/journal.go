@@ -56,7 +56,7 @@ func (c *call) journalRetry(ctx context.Context, retry *Retry) {
 	record := c.record(journal.Retrying)
 	record.Failure = retry.Failure
 	c.host.journal.Add(record,
-		c.event(journal.Event{Type: journal.AttemptFailed, Attempt: &record.Last}),
+		c.event(journal.Event{Type: journal.AttemptEnded, Attempt: &record.Last}),
 		c.event(journal.Event{Type: journal.RetryPlanned, Retry: retry.record()}))
 	c.host.journal.Sync(ctx)
 }

@@ -68,12 +68,12 @@ type EventType string
 
 // The types of event, in the order in which they come for each retry.
 const (
-	AttemptFailed EventType = "llm/attempt"       // has Attempt
-	RetryPlanned  EventType = "llm/retry"         // has Retry, and is written before the wait
-	RetryStarted  EventType = "llm/retry-started" // has the Retry's ID, and is written after it
+	AttemptEnded EventType = "llm/attempt"       // has Attempt
+	RetryPlanned EventType = "llm/retry"         // has Retry, and is written before the wait
+	RetryStarted EventType = "llm/retry-started" // has the Retry's ID, and is written after it
 )
 
-// Event is a step of a call that was retried.
+// Event is a step of a call.
 type Event struct {
 	CallID string `json:"callId"`
 	// Number orders the call's events.
