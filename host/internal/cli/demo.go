@@ -50,6 +50,7 @@ func (a *app) demo(ctx context.Context) error {
 	// The whole show is the demo's output, so all of it goes to stdout.
 	s := stage{terminal.New(a.stdout, a.stdout), a.hostOptions()}
 	s.options.ConfigFile, s.options.StateDir, s.options.Getenv = filepath.Join(dir, "llmhost.yaml"), dir, demoEnvironment
+	s.options.Journal = false
 	if err := s.addOwnPluginsFolder(filepath.Join(dir, "plugins")); err != nil {
 		return err
 	}

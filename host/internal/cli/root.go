@@ -32,16 +32,17 @@ type app struct {
 
 	// extraGrace is the time.Duration that a command adds to stopGrace, to finish its work.
 	extraGrace atomic.Int64
+	// onInterrupt, while set, is all that SIGINT does.
+	onInterrupt atomic.Pointer[context.CancelFunc]
 }
 
 // Main runs the command line and returns the exit status.
 func Main() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
 	// Makes a closed stdout an error, not sudden death. Unlike Ignore, plugins do not inherit it.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, console: terminal.New(os.Stdout, os.Stderr), logLevel: logLevel(hclog.Warn)}
+	ctx := a.watchSignals()
 	done := make(chan exitStatus, 1)
 	go func() {
 		err := a.rootCommand().ExecuteContext(ctx)
@@ -74,7 +75,8 @@ func (a *app) rootCommand() *cobra.Command {
 	_ = root.MarkPersistentFlagDirname("plugins") // Fails only for a flag that does not exist.
 	completeWith(root, "log-level", "trace", "debug", "info", "warn", "error", "off")
 
-	root.AddCommand(a.runCommand(), a.serveCommand(), a.pluginsCommand(), a.modelsCommand(), a.doctorCommand(),
+	root.AddCommand(a.runCommand(), a.chatCommand(), a.sessionsCommand(), a.logCommand(),
+		a.serveCommand(), a.pluginsCommand(), a.modelsCommand(), a.doctorCommand(),
 		a.loginCommand(), a.logoutCommand(), a.accountsCommand(), a.demoCommand(), a.mockCommand(), a.versionCommand())
 	return root
 }

@@ -15,6 +15,8 @@ import (
 
 type runFlags struct {
 	question
+	// session is nil for a call outside any conversation.
+	session *string
 	json    bool
 	timeout time.Duration
 }
@@ -29,6 +31,7 @@ type view interface {
 
 func (a *app) runCommand() *cobra.Command {
 	var f runFlags
+	var session string
 	cmd := &cobra.Command{
 		Use:   "run [PROMPT]",
 		Short: "Ask a model once",
@@ -39,10 +42,13 @@ that succeeded. Exit status: 0 answered, 1 the call failed, 2 wrong usage or
 configuration, 130 interrupted.`, maxInput>>20),
 		Example: `  llmhost run "Why is the sky blue?"
   git diff | llmhost run -m deepseek "Review this"
+  llmhost run --session plans "And after that?"
   llmhost run --json --request request.json`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			f.words = args
+			if f.words = args; cmd.Flags().Changed("session") {
+				f.session = &session
+			}
 			return a.run(cmd.Context(), f)
 		},
 	}
@@ -50,9 +56,11 @@ configuration, 130 interrupted.`, maxInput>>20),
 	flags.StringVarP(&f.model, "model", "m", "", "`route/model`, an alias, or a route alone for its default model")
 	flags.StringVar(&f.system, "system", "", "a system message, as `text`")
 	flags.StringVar(&f.requestFile, "request", "", "a `file` with a whole request as JSON, or - for stdin")
+	flags.StringVar(&session, "session", "", "the `name` of a conversation to start or continue")
 	flags.BoolVar(&f.json, "json", false, "print one event a line, and the result last")
 	flags.DurationVar(&f.timeout, "timeout", 0, "give up after this long, retries included, such as 90s")
 	completeBy(cmd, "model", a.completeModel)
+	completeBy(cmd, "session", a.completeSession)
 	return cmd
 }
 
@@ -71,7 +79,7 @@ func (a *app) run(signalled context.Context, f runFlags) error {
 		v = newJSONView(a.stdout)
 	}
 	return a.withHost(func(h *host.Host) error {
-		result, err := a.ask(ctx, h, f.question, v)
+		result, err := a.ask(ctx, h, f, v)
 		if err != nil {
 			return err
 		}
@@ -88,17 +96,29 @@ func (a *app) run(signalled context.Context, f runFlags) error {
 }
 
 // ask leaves a failure in the result. An error means that there is no result.
-func (a *app) ask(ctx context.Context, h *host.Host, q question, v view) (result host.Result, err error) {
-	req, err := a.request(ctx, q)
+func (a *app) ask(ctx context.Context, h *host.Host, f runFlags, v view) (result host.Result, err error) {
+	req, err := a.request(ctx, f.question)
 	if err == nil {
-		result, err = h.Call(ctx, req, host.CallOptions{OnEvent: v.event, OnIdle: v.flush})
+		result, err = callOrTurn(ctx, h, f.session, req, host.CallOptions{Source: "run", OnEvent: v.event, OnIdle: v.flush})
 	}
 	if err != nil && result.Finish.Failure == nil {
-		if ctx.Err() == nil {
+		if !errors.Is(err, ctx.Err()) {
 			return result, err
 		}
 		aborted := llm.Failf(llm.CodeAborted, "the call was cancelled: %v", context.Cause(ctx))
 		result.Finish = *llm.Failed(aborted.WithOrigin(llm.OriginHost))
 	}
 	return result, nil
+}
+
+func callOrTurn(ctx context.Context, h *host.Host, name *string, req *llm.Request, options host.CallOptions) (host.Result, error) {
+	if name == nil {
+		return h.Call(ctx, req, options)
+	}
+	session, err := h.OpenSession(ctx, *name)
+	if err != nil {
+		return host.Result{}, err
+	}
+	defer session.Close()
+	return takeTurn(ctx, session, req, options)
 }

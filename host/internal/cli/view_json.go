@@ -44,6 +44,13 @@ type accountSwitchLine struct {
 	Failure  *llm.Failure `json:"failure"`
 }
 
+type compactionLine struct {
+	Type     string       `json:"type"`
+	Provider string       `json:"provider"`
+	Model    string       `json:"model"`
+	Failure  *llm.Failure `json:"failure"`
+}
+
 type resultLine struct {
 	Type     string           `json:"type"`
 	Finish   llm.FinishReason `json:"finish"`
@@ -65,10 +72,14 @@ func newJSONView(w io.Writer) *jsonView { return &jsonView{bufio.NewWriterSize(w
 
 func (v *jsonView) event(e host.Event) error {
 	if r := e.Retry; r != nil {
-		if r.Kind == host.RetryAccount {
+		switch r.Kind {
+		case host.RetryAccount:
 			return printJSON(v.out, accountSwitchLine{"account-switch", r.Route, r.Model, r.From, r.To, r.Failure})
+		case host.RetryCompact:
+			return printJSON(v.out, compactionLine{"compaction", r.Route, r.Model, r.Failure})
+		default:
+			return printJSON(v.out, retryLine{"retry", r.Route, r.Model, r.To, r.Number, r.Max, r.Delay.Milliseconds(), r.PolicyKey, r.Failure})
 		}
-		return printJSON(v.out, retryLine{"retry", r.Route, r.Model, r.To, r.Number, r.Max, r.Delay.Milliseconds(), r.PolicyKey, r.Failure})
 	}
 	c := e.Chunk
 	line := chunkLine{Type: c.Kind}

@@ -16,6 +16,8 @@ type textView struct {
 	console *terminal.Console
 	stdout  io.Writer
 	live    bool
+	// endLine parts one answer from the next in a pipe.
+	endLine bool
 }
 
 func (v *textView) event(e host.Event) error {
@@ -39,6 +41,8 @@ func (v *textView) retry(r *host.Retry) {
 		v.console.Say(terminal.Warn, terminal.Line(fmt.Sprintf("Switching from account %s to %s after %v", r.From, r.To, r.Failure)))
 	case host.RetryTarget:
 		v.console.Say(terminal.Warn, terminal.Line(fmt.Sprintf("Falling back from %s to %s after %v", r.From, r.To, r.Failure)))
+	case host.RetryCompact:
+		v.console.Say(terminal.Warn, terminal.Line(fmt.Sprintf("Shortened the conversation's history after %v", r.Failure)))
 	default:
 		v.countdown(r)
 	}
@@ -62,7 +66,11 @@ func (v *textView) end(result host.Result) error {
 		return nil //nolint:nilerr // The failure is shown. An error here is one of writing.
 	}
 	if !v.live {
-		if _, err := io.WriteString(v.stdout, result.Message.Text()); err != nil {
+		text := result.Message.Text()
+		if v.endLine && !strings.HasSuffix(text, "\n") {
+			text += "\n"
+		}
+		if _, err := io.WriteString(v.stdout, text); err != nil {
 			return wrote(err)
 		}
 	}
