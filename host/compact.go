@@ -31,7 +31,9 @@ func (c *call) compact(ctx context.Context, failed *llm.FailedAttempt) (*Retry, 
 	if err := t.shrink(ctx, target{failed.Route, failed.Model}, c.window); err != nil || t.log.History.Generation == generation {
 		return nil, err
 	}
-	c.request = t.request()
+	if c.request = t.request(); !c.inTime(0) { // Summaries take time.
+		return nil, nil
+	}
 	return &Retry{Kind: RetryCompact, Route: failed.Route, Model: failed.Model, Failure: failed.Failure}, nil
 }
 
@@ -42,22 +44,34 @@ func (t *turn) shrink(ctx context.Context, model target, window int) error {
 		goal = min(goal, window)
 	}
 	goal = goal * 3 / 4
-	if err := t.replace(ctx, shortenedResults(t.log.History.Items)); err != nil || t.request().EstimateTokens() <= goal {
+	history := &t.log.History
+	if err := t.replace(ctx, conversation.Entry{Replacements: shortenedResults(history.Items, t.number)}); err != nil {
 		return err
 	}
-	return t.summarise(ctx, model, oldestSpan(t.log.History.Items, t.number, goal), goal)
+	// A history of several windows, as after a change of model, takes several summaries. Each takes in the one before.
+	for t.request().EstimateTokens() > goal {
+		items := len(history.Items)
+		if err := t.summarise(ctx, model, oldestSpan(history.Items, t.number, goal), goal); err != nil {
+			return err
+		}
+		if len(history.Items) == items || history.Items[1].Turn == t.number {
+			break
+		}
+	}
+	return nil
 }
 
-func (t *turn) replace(ctx context.Context, replacements []conversation.Replacement) error {
-	if len(replacements) == 0 {
+func (t *turn) replace(ctx context.Context, entry conversation.Entry) error {
+	if len(entry.Replacements) == 0 {
 		return nil
 	}
-	return t.append(ctx, conversation.Entry{Type: conversation.Compacted, Generation: t.log.History.Generation + 1, Replacements: replacements})
+	entry.Type, entry.Generation = conversation.Compacted, t.log.History.Generation+1
+	return t.append(ctx, entry)
 }
 
-// shortenedResults spares the results that the model has not seen yet.
-func shortenedResults(items []conversation.Item) (replacements []conversation.Replacement) {
-	for len(items) > 0 && items[len(items)-1].Role != llm.RoleAssistant {
+// shortenedResults spares the newest turn's results that the model has not seen yet.
+func shortenedResults(items []conversation.Item, newest int) (replacements []conversation.Replacement) {
+	for len(items) > 0 && items[len(items)-1].Role != llm.RoleAssistant && items[len(items)-1].Turn == newest {
 		items = items[:len(items)-1]
 	}
 	for _, item := range items {
@@ -79,16 +93,17 @@ func isMedia(b llm.Block) bool { return b.Media != nil }
 
 func isResult(b llm.Block) bool { return b.ToolResult != nil }
 
-// oldestSpan takes whole turns before the newest, for as long as they fit the budget, and at least
-// one. It never ends before a message with results, which would part them from their calls.
+// oldestSpan takes whole turns before the newest, for as long as they fit the budget, or beyond it
+// if they are too little to be worth a summary. It never ends before a message with results,
+// which would part them from their calls.
 func oldestSpan(items []conversation.Item, newest, budget int) []conversation.Item {
-	end, tokens := 0, 0
+	end, taken, tokens := 0, 0, 0
 	for i := 0; i+1 < len(items) && items[i].Turn < newest; i++ {
-		if tokens += items[i].EstimateTokens(); tokens > budget && end > 0 {
+		if tokens += items[i].EstimateTokens(); tokens > budget && taken > budget/4 {
 			break
 		}
 		if next := items[i+1]; next.Turn != items[i].Turn && !slices.ContainsFunc(next.Blocks, isResult) && (i > 0 || tokens > budget || next.Turn == newest) {
-			end = i + 1
+			end, taken = i+1, tokens
 		}
 	}
 	return items[:end]
@@ -110,7 +125,7 @@ func (t *turn) summarise(ctx context.Context, model target, span []conversation.
 		text = clip(text, int(int64(len(text))*int64(budget)/int64(before)))
 	}
 	request := &llm.Request{Model: model.String(), Messages: []llm.Message{llm.User(summaryRequest + text)}}
-	result, err := t.host.Call(ctx, request, CallOptions{Source: "compaction", RetryUntil: t.options.RetryUntil})
+	result, err := t.askForSummary(ctx, request)
 	if err != nil && result.Finish.Failure == nil {
 		return err
 	}
@@ -118,7 +133,25 @@ func (t *turn) summarise(ctx context.Context, model target, span []conversation.
 	if result.Finish.Reason != llm.FinishStop || strings.TrimSpace(result.Message.Text()) == "" || summary.EstimateTokens() >= before {
 		return nil
 	}
-	return t.replace(ctx, []conversation.Replacement{{From: span[0].Seq, Through: span[len(span)-1].Seq, Message: summary}})
+	return t.replace(ctx, conversation.Entry{
+		CallID: result.ID, Model: model.String(), Usage: result.Usage,
+		Replacements: []conversation.Replacement{{From: span[0].Seq, Through: span[len(span)-1].Seq, Message: summary}},
+	})
+}
+
+// askForSummary takes an overflow as final, which the mode `always` would repeat for ever.
+func (t *turn) askForSummary(ctx context.Context, request *llm.Request) (Result, error) {
+	overflowed := false
+	return t.host.Call(ctx, request, CallOptions{
+		Source: "compaction", RetryUntil: t.options.RetryUntil,
+		OnEvent: func(e Event) error {
+			if finish := e.Chunk.Finish; finish != nil && finish.Failure != nil {
+				overflowed = finish.Failure.Code() == llm.CodeContextWindowExceeded
+			}
+			return nil
+		},
+		Committed: func() bool { return overflowed },
+	})
 }
 
 // transcribe renders blocks as plain text, which any model takes without the tools' definitions.

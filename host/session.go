@@ -6,12 +6,10 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"sync"
 
 	"github.com/llmhost/llmhost/host/conversation"
-	"github.com/llmhost/llmhost/host/journal"
 	"github.com/llmhost/llmhost/sdk/llm"
 )
 
@@ -25,7 +23,8 @@ var ErrTooManySteps = errors.New("the turn reached its limit of steps")
 func (h *Host) Conversations() *conversation.Store { return conversation.NewStore(h.db) }
 
 // Session is a named conversation that is open for talking. Every request is derived
-// from its durable log, never from what was half received.
+// from its durable log, never from what was half received. A turn's tools and callbacks
+// must not call its Close or History, which wait for that turn.
 type Session struct {
 	host *Host
 	name string
@@ -81,6 +80,9 @@ type TurnOptions struct {
 // System messages at the start replace the conversation's system prompt. Without a model,
 // the last one serves. A call of a tool in request.Tools ends the turn; send its result next.
 //
+// The messages of a turn that fails stay in the history, and sending them again does not
+// double them. If the provider refused the request itself, they are withdrawn from it.
+//
 // Errors are those of [Host.Call], [ErrTooManySteps], or the store's.
 func (s *Session) Send(ctx context.Context, request *llm.Request, options TurnOptions) (Result, error) {
 	if !s.mu.TryLock() {
@@ -111,100 +113,11 @@ func (s *Session) Send(ctx context.Context, request *llm.Request, options TurnOp
 		if limit := cmp.Or(options.MaxSteps, defaultMaxSteps); t.step >= limit {
 			return result, fmt.Errorf("%w (%d)", ErrTooManySteps, limit)
 		}
+		if choice := &t.template.ToolChoice; choice.Mode == llm.ToolsRequired {
+			choice.Mode, choice.Name = llm.ToolsAuto, "" // Or the model could never answer.
+		}
 	}
 }
 
 // cacheKey stands for the conversation's name, which is none of a provider's business.
 func (s *Session) cacheKey() string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(s.name))) }
-
-// turn is one Send.
-type turn struct {
-	*Session
-	options      TurnOptions
-	template     llm.Request
-	number, step int
-}
-
-func (t *turn) append(ctx context.Context, entries ...conversation.Entry) error {
-	for i := range entries {
-		entries[i].Turn, entries[i].Step = t.number, t.step
-	}
-	return t.log.Append(ctx, entries...)
-}
-
-// begin stores the turn's input. What could never be sent is refused first, so that it does not stay in the history.
-func (t *turn) begin(ctx context.Context) error {
-	if err := validate(&t.template); err != nil {
-		return err
-	}
-	if _, err := t.host.targets(ctx, t.template.Model); err != nil {
-		return err
-	}
-	var entries []conversation.Entry
-	input, system := t.template.Messages, llm.Message{Role: llm.RoleSystem}
-	for ; len(input) > 0 && input[0].Role == llm.RoleSystem; input = input[1:] {
-		system.Blocks = append(system.Blocks, input[0].Blocks...)
-	}
-	if len(system.Blocks) > 0 && !reflect.DeepEqual(&system, t.log.History.System) {
-		entries = append(entries, conversation.Entry{Type: conversation.SystemSet, Message: &system})
-	}
-	for i := range input {
-		entries = append(entries, conversation.Entry{Type: conversation.MessageAdded, Message: &input[i]})
-	}
-	for i := range entries {
-		entries[i].Turn = t.number
-	}
-
-	// These may or may not have run, so they never run again. They belong to the turn before.
-	var interrupted []conversation.Entry
-	for _, call := range t.log.History.OpenCalls(input...) {
-		entry := resultEntry(failedResult(call, "The tool was interrupted before its result was recorded. It may or may not have taken effect."))
-		entry.Turn = t.number - 1
-		interrupted = append(interrupted, entry)
-	}
-	t.log.Model = t.template.Model
-	return t.log.Append(ctx, append(interrupted, entries...)...)
-}
-
-// request is derived anew from the log for each step, and after a compaction.
-func (t *turn) request() *llm.Request {
-	request := t.template
-	request.Messages = t.log.History.Messages()
-	return &request
-}
-
-// ask makes one step's call, and stores the answer before anything acts on it.
-func (t *turn) ask(ctx context.Context) (Result, error) {
-	c := t.host.newCall(t.request(), t.options.CallOptions)
-	c.session = t
-	if err := c.do(ctx); err != nil {
-		return c.result, err
-	}
-	last := c.result.Attempts[len(c.result.Attempts)-1]
-	return c.result, t.append(ctx, conversation.Entry{
-		Type: conversation.MessageAdded, Message: &c.result.Message, CallID: c.result.ID,
-		Model: target{last.Route, last.Model}.String(), Finish: c.result.Finish.Reason, Usage: c.result.Usage,
-	})
-}
-
-// logFailure keeps a failed attempt in the log, out of the history. A call outside a session has a nil turn.
-func (t *turn) logFailure(ctx context.Context, callID string, attempt *Attempt, partial *llm.Assembler) error {
-	if t == nil {
-		return nil
-	}
-	return t.append(ctx, conversation.Entry{
-		Type: conversation.AttemptFailed, CallID: callID, Model: target{attempt.Route, attempt.Model}.String(),
-		Failure: attempt.Failure, Usage: attempt.Usage, Partial: partial.Partial(),
-	})
-}
-
-func (t *turn) logRetry(ctx context.Context, callID string, kind conversation.EntryType, retry *Retry) error {
-	if t == nil {
-		return nil
-	}
-	record := retry.record()
-	if kind == conversation.RetryStarted {
-		record = &journal.Retry{ID: retry.ID}
-	}
-	return t.append(ctx, conversation.Entry{Type: kind, CallID: callID, Retry: record})
-}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"runtime/debug"
 	"slices"
 
 	"github.com/llmhost/llmhost/host/conversation"
@@ -14,7 +15,7 @@ import (
 // that calls it is whole and stored, and at most once for each call.
 type Tool struct {
 	llm.Tool
-	// Run gets the model's arguments. An error goes back to the model as an error result.
+	// Run gets the model's arguments. An error or a panic goes back to the model as an error result.
 	Run func(ctx context.Context, arguments string) (string, error)
 }
 
@@ -48,11 +49,7 @@ func (t *turn) runTools(ctx context.Context, calls []llm.ToolCall) (goOn bool, e
 		case ctx.Err() != nil:
 			result = failedResult(call, "The turn was cancelled before the tool ran.")
 		default:
-			if text, err := t.options.Tools[i].Run(ctx, call.Arguments); err != nil {
-				result = failedResult(call, err.Error())
-			} else {
-				result = llm.ToolResult{CallID: call.ID, Blocks: []llm.Block{llm.Text(text)}}
-			}
+			result = t.runTool(ctx, t.options.Tools[i], call)
 		}
 		if err := t.append(ctx, resultEntry(result)); err != nil {
 			return false, err
@@ -62,6 +59,22 @@ func (t *turn) runTools(ctx context.Context, calls []llm.ToolCall) (goOn bool, e
 		}
 	}
 	return goOn, nil
+}
+
+// runTool outlives a panic, because the arguments that cause one are the model's choice.
+func (t *turn) runTool(ctx context.Context, tool Tool, call llm.ToolCall) (result llm.ToolResult) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			why := t.host.secrets.Redact(fmt.Sprint(cause))
+			t.host.log.Error("a tool panicked", "tool", tool.Name, "panic", why, "stack", string(debug.Stack()))
+			result = failedResult(call, "The tool panicked: "+why)
+		}
+	}()
+	text, err := tool.Run(ctx, call.Arguments)
+	if err != nil {
+		return failedResult(call, err.Error())
+	}
+	return llm.ToolResult{CallID: call.ID, Blocks: []llm.Block{llm.Text(text)}}
 }
 
 func failedResult(call llm.ToolCall, why string) llm.ToolResult {

@@ -14,12 +14,13 @@ type EntryType string
 
 // The types of entry, with the fields that each fills.
 const (
-	SystemSet     EntryType = "system"            // Message, which replaces any earlier system prompt
-	MessageAdded  EntryType = "message"           // Message; for an answer also CallID, Model, Finish and Usage
-	AttemptFailed EntryType = "llm/attempt"       // CallID, Model, Failure, and in Partial what had come
-	RetryPlanned  EntryType = "llm/retry"         // CallID and Retry
-	RetryStarted  EntryType = "llm/retry-started" // CallID and the Retry's ID
-	Compacted     EntryType = "compaction"        // Generation and Replacements
+	SystemSet      EntryType = "system"            // Message, which replaces any earlier system prompt
+	MessageAdded   EntryType = "message"           // Message; for an answer also CallID, Model, Finish and Usage
+	AttemptFailed  EntryType = "llm/attempt"       // CallID, Model, Failure, and in Partial what had come
+	RetryPlanned   EntryType = "llm/retry"         // CallID and Retry
+	RetryStarted   EntryType = "llm/retry-started" // CallID and the Retry's ID
+	Compacted      EntryType = "compaction"        // Generation and Replacements; for a summary also CallID, Model and Usage
+	InputWithdrawn EntryType = "withdrawal"        // Turn, whose unanswered messages leave the history, back to its last tool result
 )
 
 // Entry is one line of a conversation's log.

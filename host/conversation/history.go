@@ -30,6 +30,13 @@ func (h *History) apply(e Entry) {
 		h.System = e.Message
 	case e.Type == MessageAdded && e.Message != nil:
 		h.Items = append(h.Items, Item{*e.Message, e.Seq, e.Turn})
+	case e.Type == InputWithdrawn:
+		for _, item := range slices.Backward(h.Items) {
+			if item.Turn != e.Turn || slices.ContainsFunc(item.Blocks, func(b llm.Block) bool { return b.ToolResult != nil }) {
+				break
+			}
+			h.Items = h.Items[:len(h.Items)-1]
+		}
 	case e.Type == Compacted:
 		h.Generation = e.Generation
 		for _, r := range e.Replacements {
@@ -69,6 +76,9 @@ func (h *History) OpenCalls(following ...llm.Message) []llm.ToolCall {
 		}
 	}
 	for _, m := range following {
+		if m.Role == llm.RoleAssistant {
+			break // Later results answer later calls, whose ids may be the same.
+		}
 		note(m)
 	}
 	for _, item := range slices.Backward(h.Items) {

@@ -62,11 +62,12 @@ func (l *Log) Append(ctx context.Context, entries ...Entry) error {
 			if err != nil {
 				return err
 			}
+			text := database.Text(string(record)) // Marshal mends the UTF-8 of strings, but not of raw JSON.
 			// History is read back from the record, so it is the same after a restart and shares nothing with the caller.
-			if err := json.Unmarshal(record, &stored[i]); err != nil {
+			if err := json.Unmarshal([]byte(text), &stored[i]); err != nil {
 				return err
 			}
-			if _, err := tx.Exec(ctx, `INSERT INTO entries (session, seq, record) VALUES (?, ?, ?)`, l.name, e.Seq, string(record)); err != nil {
+			if _, err := tx.Exec(ctx, `INSERT INTO entries (session, seq, record) VALUES (?, ?, ?)`, l.name, e.Seq, text); err != nil {
 				return err
 			}
 		}

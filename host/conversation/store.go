@@ -42,6 +42,7 @@ func (s *Store) List(ctx context.Context) (summaries []Summary, err error) {
 }
 
 // Read gives visit each entry of a conversation, in order, even while it is being written.
+// Visit must not use the store.
 func (s *Store) Read(ctx context.Context, name string, visit func(Entry) error) error {
 	found := false
 	err := s.db.Read(ctx, func(rows *sql.Rows) error {
