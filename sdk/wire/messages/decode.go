@@ -20,7 +20,7 @@ import (
 // NewDecoder returns a decoder for one response, which writes to out.
 // A stream is complete once it has a stop reason and message_stop.
 func NewDecoder(out *sdk.Writer, _ Options) provider.Decoder {
-	return &decoder{out: out, open: make(map[int]*block), message: make(members)}
+	return &decoder{out: out, open: make(map[int]*block), message: make(members), counted: make(members)}
 }
 
 type decoder struct {
@@ -29,8 +29,9 @@ type decoder struct {
 	event event
 
 	open map[int]*block
-	// message has the top-level members so far.
+	// message has the top-level members so far, and counted those of its usage.
 	message members
+	counted members
 	usage   usageJSON
 	held    jsonr.Held
 
@@ -137,12 +138,8 @@ func (d *decoder) stop(index int) {
 }
 
 func (d *decoder) update(message members) {
-	for key, value := range message {
-		if message.has(key) {
-			d.message[key] = value
-		}
-	}
-	if message.has("usage") {
+	if d.message.take(message); message.has("usage") {
+		d.counted.take(parseMembers(message["usage"]))
 		// Counts are totals, so each replaces the last. One that cannot be read spoils no answer.
 		_ = json.Unmarshal(message["usage"], &d.usage)
 		if usage := d.usage.counts(); usage != (llm.Usage{}) {
@@ -168,7 +165,8 @@ func (d *decoder) End() error {
 	if d.lostBlock && finish.Reason != llm.FinishMaxTokens {
 		return llm.Failf(llm.CodeMalformedResponse, "the input of a provider-hosted tool is not whole JSON")
 	}
-	finish.Extra = wireExtra(d.message.without("type", "id", "model", "role", "content", "usage", "stop_reason", "stop_sequence"))
+	d.message["usage"] = d.counted.without("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens", "output_tokens_details")
+	finish.Extra = wireExtra(d.message.without("type", "id", "model", "role", "content", "stop_reason", "stop_sequence"))
 	d.out.Finish(finish)
 	return nil
 }

@@ -37,7 +37,7 @@ func end(delta string) string {
 }
 
 func everyKindOfBlock() string {
-	return event("message_start", `,"message":{"id":"m","content":[],"usage":{"input_tokens":3,"cache_read_input_tokens":4,"output_tokens":1}}`) +
+	return event("message_start", `,"message":{"id":"m","content":[],"usage":{"input_tokens":3,"cache_read_input_tokens":4,"output_tokens":1,"service_tier":"batch"}}`) +
 		block(0, `"type":"thinking"`, `"thinking":"hm"`, `"signature":"s"`, `"signature":"ig"`) +
 		block(1, `"type":"redacted_thinking","data":"x"`) + event("ping", "") + event("novel", "") +
 		block(2, `"type":"server_tool_use","input":{}`, `"partial_json":"{\"q\""`, `"partial_json":":1}"`) +
@@ -61,7 +61,7 @@ func TestDecodesEveryKindOfBlock(t *testing.T) {
 		Usage: &llm.Usage{InputTokens: 3, CacheReadTokens: 4, OutputTokens: 9},
 		Finish: llm.Finish{
 			Reason: llm.FinishToolCalls, ProviderReason: "tool_use",
-			Extra: &llm.Extra{Wire: llm.WireMessages, JSON: []byte(`{"container":{"id":"c"}}`)},
+			Extra: &llm.Extra{Wire: llm.WireMessages, JSON: []byte(`{"container":{"id":"c"},"usage":{"service_tier":"batch"}}`)},
 		},
 	}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {

@@ -16,6 +16,7 @@ import (
 const (
 	own       = `"wire":"anthropic-messages"`
 	native    = `"extra":{` + own + `}`
+	ownEffort = `"extra":{` + own + `,"json":{"output_config":{"effort":"low"}}}`
 	hi        = `{"role":"user","content":[{"type":"text","text":"hi"}]}`
 	call      = `{"type":"tool-call","toolCall":{"id":"a","name":"f","arguments":"{}"}}`
 	result    = `{"role":"user","content":[{"type":"tool-result","toolResult":{"callId":"a"}}]}`
@@ -84,6 +85,11 @@ func TestEncode(t *testing.T) {
 			in:      `"reasoningEffort":"low","maxTokens":5000,"extra":{` + own + `,"json":{"top_k":3,"thinking":{"type":"enabled","budget_tokens":4000},"output_config":{"effort":"max"}}}`,
 			want:    `"max_tokens":5000,"top_k":3,"thinking":{"type":"enabled","budget_tokens":4000},"output_config":{"effort":"max"}`,
 		},
+		"the client's effort alone turns no thinking on": {
+			in:   `"reasoningEffort":"low","maxTokens":50,"temperature":0,` + ownEffort,
+			want: `"max_tokens":50,"temperature":0,"thinking":null,"output_config":{"effort":"low"}`,
+		},
+		"nor adaptive thinking": {options: adaptive, in: `"reasoningEffort":"low",` + ownEffort, want: `"thinking":null`},
 		"only own thinking goes back": {
 			in: native + `,"messages":[` + hi + `,` + assistant(thought+`,{"type":"reasoning","text":"foreign"},{"type":"reasoning","replay":{`+own+`,"data":"redacted:x"}},`+call) + `,` + result + `]`,
 			want: `"messages":[` + hi + `,` + assistant(`{"type":"thinking","thinking":"hm","signature":"sig"},{"type":"redacted_thinking","data":"x"},{"type":"tool_use","id":"a","name":"f","input":{}}`) +
@@ -156,5 +162,12 @@ func TestHeaderMergesBetasAndKeepsTheClientsVersion(t *testing.T) {
 	want := http.Header{"Anthropic-Beta": {"a,b,c,interleaved-thinking-2025-05-14"}, "Anthropic-Version": {"2030-01-01"}}
 	if diff := cmp.Diff(want, messages.Header(in, messages.Options{})); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestTheClientsEffortAloneAddsNoBeta(t *testing.T) {
+	t.Parallel()
+	if beta := messages.Header(request(t, `"reasoningEffort":"low",`+ownEffort), messages.Options{}).Get("Anthropic-Beta"); beta != "" {
+		t.Errorf("got the beta %s", beta)
 	}
 }

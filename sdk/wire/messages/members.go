@@ -20,14 +20,19 @@ func (m members) text(key string) (text string) {
 // has reports whether a member is there and not null.
 func (m members) has(key string) bool { return m[key] != nil && string(m[key]) != "null" }
 
+// take copies the members of newer that are not null.
+func (m members) take(newer members) {
+	for key, value := range newer {
+		if newer.has(key) {
+			m[key] = value
+		}
+	}
+}
+
 // without returns the object less some members and those that are null, or nil if none is left.
 func (m members) without(keys ...string) json.RawMessage {
 	rest := make(members, len(m))
-	for key, value := range m {
-		if m.has(key) {
-			rest[key] = value
-		}
-	}
+	rest.take(m)
 	for _, key := range keys {
 		delete(rest, key)
 	}

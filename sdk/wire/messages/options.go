@@ -60,7 +60,7 @@ func Header(request *llm.Request, options Options) http.Header {
 	}
 	const interleaved = "interleaved-thinking-2025-05-14"
 	if options.Thinking == ThinkingBudget && thinks(request.ReasoningEffort) &&
-		clientSettings(request).Thinking == nil && !slices.Contains(betas, interleaved) {
+		!clientSettings(request).decideThinking() && !slices.Contains(betas, interleaved) {
 		betas = append(betas, interleaved)
 	}
 	if len(betas) > 0 {

@@ -29,6 +29,12 @@ func clientSettings(request *llm.Request) (s settings) {
 	return s
 }
 
+// decideThinking reports whether the client has said all that it wants of thinking. On this
+// wire an effort alone is a whole setting, which does not turn thinking on.
+func (s settings) decideThinking() bool {
+	return s.Thinking != nil || parseMembers(s.OutputConfig).has("effort")
+}
+
 // thinking is what one request asks for.
 type thinking struct {
 	kind      string // the wire's type, or "" to say nothing
@@ -59,7 +65,7 @@ func (e *encoder) planThinking() thinking {
 	effort := e.request.ReasoningEffort
 	t := thinking{maxTokens: cmp.Or(e.request.MaxTokens, e.options.MaxOutputTokens, defaultMaxTokens)}
 	switch {
-	case e.client.Thinking != nil:
+	case e.client.decideThinking():
 		t.verbatim = e.client.Thinking
 		t.kind = parseMembers(t.verbatim).text("type")
 	case effort == "", effort == llm.EffortOff && e.options.Thinking == ThinkingNone:
