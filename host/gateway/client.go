@@ -106,7 +106,10 @@ func (c *client) begin(contentType string) {
 	c.begun = true
 	c.w.Header().Set("Content-Type", contentType)
 	for _, header := range c.headers {
-		c.w.Header().Set(header.Name, headerValue(header.Value))
+		// A provider may repeat a name, and a failure repeats its attempt's request id.
+		if value := headerValue(header.Value); !slices.Contains(c.w.Header().Values(header.Name), value) {
+			c.w.Header().Add(header.Name, value)
+		}
 	}
 }
 

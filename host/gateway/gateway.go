@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/llmhost/llmhost/host"
@@ -64,7 +65,15 @@ func New(h *host.Host, options Options) (*Handler, error) {
 	return g, nil
 }
 
-func (g *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) { g.mux.ServeHTTP(w, r) }
+func (g *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.ContentLength != 0 {
+		// Or the server would hold a refusal back, with no deadline, until the body has come.
+		w.Header().Set("Connection", "close")
+	}
+	if g.mux.ServeHTTP(w, r); w.Header().Get("Connection") == "close" {
+		discardBody(w, r, min(linger, g.options.ClientTimeout))
+	}
+}
 
 // handle guards an endpoint, and refuses in the dialect's own shape. A nil serve is the unknown path.
 func (g *Handler) handle(method, path string, d dialect.Dialect, serve func(http.ResponseWriter, *http.Request, dialect.Dialect)) {
@@ -81,6 +90,10 @@ func (g *Handler) handle(method, path string, d dialect.Dialect, serve func(http
 			serve(w, r, d)
 			return
 		}
+		if r.Header.Get("Anthropic-Version") != "" && method != http.MethodPost {
+			refuse(w, messages.Dialect(), *problem) // The path names no dialect.
+			return
+		}
 		refuse(w, d, *problem)
 	})
 }
@@ -88,6 +101,7 @@ func (g *Handler) handle(method, path string, d dialect.Dialect, serve func(http
 func writeJSON(w http.ResponseWriter, status int, body []byte) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // A client that has left needs no answer.
 }

@@ -51,6 +51,7 @@ func (g *Handler) listModels(w http.ResponseWriter, r *http.Request, _ dialect.D
 	}
 	body := g.models.body
 	g.models.mu.Unlock()
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(g.options.ClientTimeout)) // Not every ResponseWriter has deadlines.
 	writeJSON(w, http.StatusOK, body)
 }
 

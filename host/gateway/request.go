@@ -22,6 +22,8 @@ const (
 	// trustedBytes is how much is allocated on a client's word alone.
 	trustedBytes  = 4 << 20
 	maxModelBytes = 512
+	// linger is how long a client may go on sending a body that has been refused.
+	linger = 5 * time.Second
 )
 
 // load is what the calls in flight add up to.
@@ -85,12 +87,22 @@ func (g *Handler) readBody(w http.ResponseWriter, r *http.Request, t *ticket) ([
 			return nil, busy("the requests in flight are at the gateway's limit of %d MiB", maxHeldBytes>>20)
 		case errors.Is(err, io.EOF):
 			_ = controller.SetReadDeadline(time.Time{})
+			w.Header().Del("Connection") // With its body read, the connection can serve again.
 			return body, nil
 		case errors.Is(err, os.ErrDeadlineExceeded):
 			return nil, refusal(http.StatusRequestTimeout, llm.CodeInvalidRequest, "the request's body stopped for %v", g.options.ClientTimeout)
 		case err != nil:
 			return nil, invalid(err)
 		}
+	}
+}
+
+// discardBody follows a response that came before the end of the request. Many clients read
+// nothing until they have sent all, and would see a broken pipe in place of the refusal.
+func discardBody(w http.ResponseWriter, r *http.Request, patience time.Duration) {
+	controller, deadline := http.NewResponseController(w), time.Now().Add(patience)
+	if controller.SetReadDeadline(deadline) == nil && controller.SetWriteDeadline(deadline) == nil && controller.Flush() == nil {
+		_, _ = io.Copy(io.Discard, r.Body)
 	}
 }
 

@@ -85,12 +85,14 @@ func chatFollowUp(route string, answer chatAnswer, keepState bool) openai.ChatCo
 }
 
 func TestChatConversationSurvivesFaultsOnEveryWire(t *testing.T) {
+	t.Parallel()
 	calling := mock.Reply{Reasoning: "let me look", Text: "one moment", ToolCalls: []mock.ToolCall{
 		{ID: "call_1", Name: "read", Arguments: `{"path":"a"}`}, {ID: "call_2", Name: "read", Arguments: `{"path":"b"}`},
 	}}
 	for route := range wires {
 		for _, streaming := range []bool{true, false} {
 			t.Run(fmt.Sprintf("%s streaming=%t", route, streaming), func(t *testing.T) {
+				t.Parallel()
 				s := serve(t, mock.Sequence(mock.Reply{Fault: mock.Unavailable}, mock.Reply{Fault: mock.HalfToolCall}, calling, mock.Reply{Fault: mock.Reset}, good))
 				first, err := s.askChat(chatQuestion(route), streaming)
 				check(t, err)
@@ -132,6 +134,7 @@ func (s *site) continueChat(issuer string, first chatAnswer, streaming bool) {
 }
 
 func TestChatPassesUnmodelledMembersToItsOwnWireOnly(t *testing.T) {
+	t.Parallel()
 	s := serve(t, mock.Sequence(good))
 	for route := range wires {
 		params := chatQuestion(route)
@@ -155,6 +158,7 @@ func TestChatPassesUnmodelledMembersToItsOwnWireOnly(t *testing.T) {
 }
 
 func TestChatCutAfterTextIsAnErrorInTheSDK(t *testing.T) {
+	t.Parallel()
 	s := serve(t, mock.Sequence(half))
 	for route := range wires {
 		answer, err := s.askChat(chatQuestion(route), true)
@@ -168,6 +172,7 @@ func TestChatCutAfterTextIsAnErrorInTheSDK(t *testing.T) {
 }
 
 func TestChatOverflowHasTheCodeThatClientsCompactOn(t *testing.T) {
+	t.Parallel()
 	s := serve(t, mock.Sequence(mock.Reply{Fault: mock.Overflow}))
 	for route := range wires {
 		_, err := s.askChat(chatQuestion(route), true)
@@ -178,6 +183,7 @@ func TestChatOverflowHasTheCodeThatClientsCompactOn(t *testing.T) {
 }
 
 func TestChatCustomToolsTakePlainText(t *testing.T) {
+	t.Parallel()
 	s := serve(t, mock.Sequence(mock.Reply{ToolCalls: []mock.ToolCall{{ID: "call_1", Name: "patch", Arguments: `{"input":"+a line"}`}}}))
 	params := chatQuestion("messages")
 	params.Tools = append(params.Tools, openai.ChatCompletionCustomTool(openai.ChatCompletionCustomToolCustomParam{Name: "patch"}))

@@ -53,6 +53,7 @@ func (r reply) expectHeader(t *testing.T, name, want string) {
 }
 
 func TestLiveDeliveryRetriesOnlyWhatIsUnseen(t *testing.T) {
+	t.Parallel()
 	for _, d := range doors {
 		s := serve(t, mock.Sequence(mock.Reply{Fault: mock.Unavailable}, mock.Reply{Fault: mock.HalfToolCall}, good, half, half, good))
 		got := s.Post(d.path, d.body("chat/m"))
@@ -67,6 +68,7 @@ func TestLiveDeliveryRetriesOnlyWhatIsUnseen(t *testing.T) {
 }
 
 func TestALongWaitBecomesKeepAlives(t *testing.T) {
+	t.Parallel()
 	pause := mock.Reply{Fault: mock.RateLimit, RetryAfter: 300 * time.Millisecond}
 	for _, d := range doors {
 		options := gateway.Options{HeaderWait: 10 * time.Millisecond, KeepAlive: 10 * time.Millisecond}
@@ -77,6 +79,7 @@ func TestALongWaitBecomesKeepAlives(t *testing.T) {
 }
 
 func TestClientsAreToldWhetherToRetry(t *testing.T) {
+	t.Parallel()
 	d := doors[0]
 	got := serve(t, mock.Sequence(mock.Reply{Fault: mock.Unavailable})).Post(d.path, d.body("chat/m"))
 	got.expect(t, http.StatusServiceUnavailable, "overloaded", "mock-6")
@@ -89,11 +92,13 @@ func TestClientsAreToldWhetherToRetry(t *testing.T) {
 }
 
 func TestNoAttemptStartsAfterTheRetryWindow(t *testing.T) {
+	t.Parallel()
 	s := serveWith(t, mock.Sequence(mock.Reply{Fault: mock.RateLimit, RetryAfter: 5 * time.Second}), "gateway: {retryWindowMs: 2000}", gateway.Options{})
 	s.Post(doors[0].path, doors[0].body("chat/m")).expectHeader(t, "X-Llmhost-Attempts", "1")
 }
 
 func TestAnAliasFallsBackAndRemembers(t *testing.T) {
+	t.Parallel()
 	s := serveWith(t, func(r mock.Request) mock.Reply {
 		return map[string]mock.Reply{"down": {Fault: mock.Quota}, "small": {Fault: mock.Overflow}, "up": good}[r.Model]
 	}, "aliases: {claude-*: [chat/down, gemini/up], long: [chat/small, messages/up]}", gateway.Options{})
@@ -107,6 +112,7 @@ func TestAnAliasFallsBackAndRemembers(t *testing.T) {
 }
 
 func TestAClientThatLeavesCancelsTheProvidersRequest(t *testing.T) {
+	t.Parallel()
 	s := serveWith(t, mock.Sequence(mock.Reply{Fault: mock.Stall, Text: "first"}), "", gateway.Options{MaxCalls: 1})
 	ctx, leave := context.WithCancel(t.Context())
 	defer leave()
@@ -122,6 +128,7 @@ func TestAClientThatLeavesCancelsTheProvidersRequest(t *testing.T) {
 }
 
 func TestAClientThatStopsReadingHoldsUpNobodyAndIsDropped(t *testing.T) {
+	t.Parallel()
 	flood := mock.Reply{Fault: mock.Stall, Text: strings.Repeat(strings.Repeat("x", 1<<18)+" ", 96)}
 	s := serveWith(t, mock.Sequence(flood, good), "", gateway.Options{ClientTimeout: time.Second})
 	response, err := s.Client.Do(s.request(http.MethodPost, doors[0].path, strings.NewReader(doors[0].body("chat/m"))))
@@ -131,5 +138,14 @@ func TestAClientThatStopsReadingHoldsUpNobodyAndIsDropped(t *testing.T) {
 	<-s.Provider.Requests()[0].Closed
 	if _, err := io.Copy(io.Discard, response.Body); err == nil {
 		t.Error("the dropped response ended cleanly")
+	}
+}
+
+func TestEveryDialectRefusesWhatAnotherWireWouldLose(t *testing.T) {
+	t.Parallel()
+	s := serve(t, mock.Sequence(good))
+	for _, d := range doors {
+		const options = `{"seed":1,"logit_bias":{"1":2},"presence_penalty":1,"enable_thinking":true,`
+		s.Post(d.path, options+d.body("gemini/m")[1:]).expect(t, http.StatusBadRequest, "seed, logit_bias, presence_penalty, enable_thinking")
 	}
 }

@@ -56,10 +56,12 @@ func messagesSummary(m *anthropic.Message) (parts []string) {
 }
 
 func TestMessagesCarriesAToolConversationThroughFaults(t *testing.T) {
+	t.Parallel()
 	call := mock.Reply{Reasoning: "I should look.", Text: "One moment.", ToolCalls: []mock.ToolCall{{ID: "call_1", Name: "weather", Arguments: `{"city":"Oslo"}`}}}
 	for route := range wires {
 		for _, stream := range []bool{true, false} {
 			t.Run(fmt.Sprintf("%s/stream=%v", route, stream), func(t *testing.T) {
+				t.Parallel()
 				s := serve(t, mock.Sequence(
 					mock.Reply{Fault: mock.Unavailable}, mock.Reply{Fault: mock.HalfToolCall}, call, mock.Reply{Fault: mock.Empty}, mock.Reply{Text: "It is cold."},
 				))
@@ -100,6 +102,7 @@ func TestMessagesCarriesAToolConversationThroughFaults(t *testing.T) {
 }
 
 func TestMessagesPassesUnmodelledFieldsOnTheSameWireOnly(t *testing.T) {
+	t.Parallel()
 	s := serve(t, mock.Sequence(mock.Reply{Text: "Yes."}))
 	for route := range wires {
 		own := route == "messages"
@@ -117,6 +120,7 @@ func TestMessagesPassesUnmodelledFieldsOnTheSameWireOnly(t *testing.T) {
 }
 
 func TestMessagesCutAfterTextIsAnErrorInTheSDK(t *testing.T) {
+	t.Parallel()
 	s := serve(t, mock.Sequence(mock.Reply{Text: "It is", Fault: mock.Cut}))
 	for route := range wires {
 		partial, err := s.askMessages(messagesQuestion(route), true)
@@ -130,6 +134,7 @@ func TestMessagesCutAfterTextIsAnErrorInTheSDK(t *testing.T) {
 }
 
 func TestMessagesErrorsAreWordedForItsClients(t *testing.T) {
+	t.Parallel()
 	for fault, want := range map[mock.Fault]struct {
 		status        int
 		kind, message string

@@ -102,12 +102,14 @@ const codexMembers = `{"instructions":"Be brief.","store":false,"include":["reas
 {"type":"namespace","name":"files","tools":[{"type":"function","name":"read","parameters":{"type":"object"}}]}]}`
 
 func TestResponsesConversationSurvivesFaultsOnEveryWire(t *testing.T) {
+	t.Parallel()
 	calls := mock.Reply{Reasoning: "Let me think.", Text: "On it.", ToolCalls: []mock.ToolCall{
 		{ID: "call_a", Name: "files__read", Arguments: `{"path":"a"}`}, {ID: "call_b", Name: "patch", Arguments: `{"input":"+x"}`},
 	}}
 	for route := range wires {
 		for _, mode := range []struct{ stream, keepState bool }{{true, true}, {false, true}, {true, false}} {
 			t.Run(fmt.Sprintf("%s %+v", route, mode), func(t *testing.T) {
+				t.Parallel()
 				s := serve(t, mock.Sequence(mock.Reply{Fault: mock.ServerError}, calls, mock.Reply{Fault: mock.HalfToolCall}, mock.Reply{Text: "All done."}))
 				c := newResponsesClient(s, route, mode.stream)
 				first, err := c.ask(codexMembers)
@@ -135,6 +137,7 @@ func TestResponsesConversationSurvivesFaultsOnEveryWire(t *testing.T) {
 }
 
 func TestResponsesCutAfterTextIsAnErrorInTheSDK(t *testing.T) {
+	t.Parallel()
 	s := serve(t, mock.Sequence(mock.Reply{Text: "Half of", Fault: mock.Cut}))
 	for route := range wires {
 		if final, err := newResponsesClient(s, route, true).ask("{}"); final != nil || err == nil || !strings.Contains(err.Error(), "TRANSPORT") {
@@ -144,6 +147,7 @@ func TestResponsesCutAfterTextIsAnErrorInTheSDK(t *testing.T) {
 }
 
 func TestResponsesOverflowIsAnEventOnlyInAStream(t *testing.T) {
+	t.Parallel()
 	s := serve(t, mock.Sequence(mock.Reply{Fault: mock.Overflow}))
 	got := s.Post("/v1/responses", `{"model":"messages/mock","input":"Hello","stream":true}`)
 	if got.Status != http.StatusOK || !strings.Contains(got.Body, "event: response.failed") || !strings.Contains(got.Body, `"context_length_exceeded"`) {
@@ -156,6 +160,7 @@ func TestResponsesOverflowIsAnEventOnlyInAStream(t *testing.T) {
 }
 
 func TestResponsesHostedToolNeedsItsOwnWire(t *testing.T) {
+	t.Parallel()
 	const search = `{"tools":[{"type":"web_search"}]}`
 	s := serve(t, mock.Sequence(mock.Reply{Text: "Found."}))
 	_, err := newResponsesClient(s, "chat", true).ask(search)

@@ -2,6 +2,8 @@ package chat
 
 import (
 	"cmp"
+	"encoding/json"
+	"fmt"
 	"net/http"
 	"strings"
 
@@ -27,8 +29,8 @@ func parse(body jsondoc.Value, header http.Header) *dialect.Request {
 	p.sampling()
 	p.effort()
 	p.refuseUncarried()
-	p.noteOwnWireOptions()
-	p.take("api_key") // Some proxies' clients put their credential here.
+	p.NoteOwnWireOptions(body, p.taken...)
+	p.take(dialect.CredentialKey)
 	p.SessionID = strings.Clone(cmp.Or(body.Get("prompt_cache_key").Text(), header.Get("X-Session-Id"), header.Get("X-Session-Affinity")))
 
 	p.Stream = p.take("stream").Bool()
@@ -90,8 +92,7 @@ func (p *parser) responseFormat() {
 			Schema: schema(spec.Get("schema")), Strict: spec.Get("strict").Bool(),
 		}
 	default:
-		p.NeedsOwnWire("response_format")
-		return
+		return // It stays unmodelled.
 	}
 	p.take("response_format")
 }
@@ -123,37 +124,6 @@ func (p *parser) refuseUncarried() {
 	}
 }
 
-// noteOwnWireOptions names the members that change the answer, and that only this wire has.
-func (p *parser) noteOwnWireOptions() {
-	for key, value := range p.body.Members() {
-		if value.Exists() && changesAnswer(key, value) {
-			p.NeedsOwnWire(key)
-		}
-	}
-}
-
-func changesAnswer(key string, value jsondoc.Value) bool {
-	switch key {
-	case "frequency_penalty", "presence_penalty", "min_p", "top_a":
-		return differs(value, 0)
-	case "repetition_penalty":
-		return differs(value, 1)
-	case "top_k":
-		return differs(value, 0) && differs(value, -1) // Servers turn it off with either.
-	case "logit_bias":
-		return value.Rest() != nil
-	case "seed", "web_search_options", "grammar", "structured_outputs", "guided_json", "guided_regex", "guided_choice", "guided_grammar":
-		return true
-	default:
-		return false
-	}
-}
-
-func differs(number jsondoc.Value, neutral float64) bool {
-	n := number.Float()
-	return n != nil && *n != neutral
-}
-
 // name reads a string that must be there and not be empty.
 func name(v jsondoc.Value) string {
 	text := v.Required().Text()
@@ -172,4 +142,13 @@ func schema(v jsondoc.Value) []byte {
 
 func extra(object jsondoc.Value, known ...string) *llm.Extra {
 	return dialect.Extra(llm.WireChat, object, known...)
+}
+
+// withInner adds the unmodelled members of the object under key, such as an image's detail.
+func withInner(outer *llm.Extra, key string, inner jsondoc.Value, known ...string) *llm.Extra {
+	if inner.Kind() != jsondoc.Object || inner.Rest(known...) == nil {
+		return outer
+	}
+	object := fmt.Appendf(nil, "{%q:%s}", key, inner.Rest(known...))
+	return &llm.Extra{Wire: llm.WireChat, JSON: dialect.AppendJSON(nil, json.RawMessage(object), outer)}
 }

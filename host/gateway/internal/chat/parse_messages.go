@@ -117,6 +117,9 @@ func (p *parser) part(role llm.Role, v jsondoc.Value) (b llm.Block) {
 		return llm.Block{Kind: llm.BlockOpaque, Extra: dialect.Opaque(llm.WireChat, v)}
 	}
 	b.Cache, b.Extra = cacheHint(v), extra(v, "type", kind, "cache_control")
+	if kind == "image_url" {
+		b.Extra = withInner(b.Extra, kind, v.Get(kind), "url")
+	}
 	return b
 }
 

@@ -43,10 +43,10 @@ const everything = `{"model":"a/m","stream":true,"stream_options":{"include_usag
 "max_tokens":1,"max_completion_tokens":9,"temperature":0,"stop":"END","reasoning_effort":"none","prompt_cache_key":"k",
 "response_format":{"type":"json_schema","json_schema":{"name":"r","schema":{},"strict":true}},
 "parallel_tool_calls":false,"tool_choice":{"type":"custom","custom":{"name":"patch"}},
-"tools":[{"type":"function","function":{"name":"f","parameters":{},"strict":true},"x":1},
+"tools":[{"type":"function","function":{"name":"f","parameters":{},"strict":true,"y":2},"x":1},
  {"type":"custom","custom":{"name":"patch","format":{"type":"grammar","grammar":{"syntax":"regex","definition":"a+"}}}}],
 "messages":[{"role":"developer","content":"rules","cache_control":{"ttl":"1h"}},
- {"role":"user","name":"u","content":[{"type":"image_url","image_url":{"url":"data:image/png;base64,aGk="}},
+ {"role":"user","name":"u","content":[{"type":"image_url","image_url":{"url":"data:image/png;base64,aGk=","detail":"low"}},
   {"type":"file","file":{"filename":"a.pdf","file_data":"aGk="},"cache_control":{}}]},
  {"role":"assistant","content":null,"reasoning":"hm","annotations":[],"reasoning_details":[{"type":"reasoning.encrypted","data":"foreign"}],
   "tool_calls":[{"index":0,"id":"1","type":"function","function":{"name":"f","arguments":"{}"}},{"id":"2","type":"custom","custom":{"name":"patch","input":"aa"}}]},
@@ -60,13 +60,13 @@ func TestAWholeRequestIsRead(t *testing.T) {
 		ResponseFormat: &llm.ResponseFormat{Name: "r", Schema: []byte("{}"), Strict: true},
 		ToolChoice:     llm.ToolChoice{Mode: llm.ToolsRequired, Name: "patch", Single: true},
 		Tools: []llm.Tool{
-			{Name: "f", Schema: []byte("{}"), Strict: true, Extra: own(`{"x":1}`)},
+			{Name: "f", Schema: []byte("{}"), Strict: true, Extra: own(`{"function":{"y":2},"x":1}`)},
 			{Kind: llm.ToolFreeForm, Name: "patch", Extra: &llm.Extra{Wire: llm.WireResponses, JSON: []byte(`{"format":{"type":"grammar","syntax":"regex","definition":"a+"}}`)}},
 		},
 		Messages: []llm.Message{
 			{Role: llm.RoleSystem, Blocks: []llm.Block{{Kind: llm.BlockText, Text: "rules", Cache: llm.CacheLong}}},
 			{Role: llm.RoleUser, Extra: own(`{"name":"u"}`), Blocks: []llm.Block{
-				{Kind: llm.BlockImage, Media: &llm.Media{Type: "image/png", Data: []byte("hi")}},
+				{Kind: llm.BlockImage, Media: &llm.Media{Type: "image/png", Data: []byte("hi")}, Extra: own(`{"image_url":{"detail":"low"}}`)},
 				{Kind: llm.BlockDocument, Media: &llm.Media{Type: "application/pdf", Data: []byte("hi"), Name: "a.pdf"}, Cache: llm.CacheShort},
 			}},
 			{Role: llm.RoleAssistant, Blocks: []llm.Block{
@@ -97,11 +97,13 @@ func TestOnlyWhatChangesTheAnswerNeedsTheSameWire(t *testing.T) {
 	for body, want := range map[string][]string{
 		with(`"user":"u","store":false,"seed":null,"presence_penalty":0,"top_k":-1,"logit_bias":{},"logprobs":false,"new":1`): nil,
 
-		with(`"seed":0,"presence_penalty":1,"logit_bias":{"1":2}`): {"seed", "presence_penalty", "logit_bias"},
-		with(`"tools":[{"type":"web_search"}]`):                    {`the tool type "web_search"`},
-		with(`"response_format":{"type":"regex"}`):                 {"response_format"},
-		withPart(`{"type":"input_audio"}`):                         {`the content type "input_audio"`},
-		withPart(`{"type":"file","file":{"file_id":"f"}}`):         {"file_id"},
+		with(`"seed":0,"presence_penalty":1,"logit_bias":{"1":2}`):   {"seed", "presence_penalty", "logit_bias"},
+		with(`"enable_thinking":false,"reasoning":{"max_tokens":9}`): {"enable_thinking", "reasoning"},
+		with(`"reasoning":{"effort":"low","enabled":true}`):          nil,
+		with(`"tools":[{"type":"web_search"}]`):                      {`the tool type "web_search"`},
+		with(`"response_format":{"type":"regex"}`):                   {"response_format"},
+		withPart(`{"type":"input_audio"}`):                           {`the content type "input_audio"`},
+		withPart(`{"type":"file","file":{"file_id":"f"}}`):           {"file_id"},
 	} {
 		if diff := cmp.Diff(want, mustParse(t, body).OwnWireOnly); diff != "" {
 			t.Error(body, diff)

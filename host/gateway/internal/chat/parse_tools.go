@@ -41,7 +41,7 @@ func (p *parser) tool(v jsondoc.Value) llm.Tool {
 		return tool
 	}
 	tool.Schema, tool.Strict = schema(spec.Get("parameters")), spec.Get("strict").Bool()
-	tool.Extra = extra(v, "type", typeFunction, "cache_control")
+	tool.Extra = withInner(extra(v, "type", typeFunction, "cache_control"), kind, spec, "name", "description", "parameters", "strict")
 	return tool
 }
 

@@ -9,6 +9,9 @@ import (
 	"github.com/llmhost/llmhost/sdk/llm"
 )
 
+// CredentialKey is the member in which some proxies' clients put their credential. It never passes on.
+const CredentialKey = "api_key"
+
 // Extra returns the members of an object that are not known, for a route of the same wire, or nil.
 func Extra(wire llm.Wire, object jsondoc.Value, known ...string) *llm.Extra {
 	if rest := object.Rest(known...); rest != nil {

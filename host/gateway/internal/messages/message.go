@@ -15,7 +15,7 @@ type messageJSON struct {
 	Model   string            `json:"model"`
 	Content []json.RawMessage `json:"content"`
 	stopJSON
-	Usage usageJSON `json:"usage"`
+	Usage json.RawMessage `json:"usage"`
 }
 
 type stopJSON struct {
@@ -50,7 +50,7 @@ type blockJSON struct {
 }
 
 func emptyMessage(meta dialect.Meta) messageJSON {
-	return messageJSON{ID: "msg_" + meta.ID, Type: "message", Role: llm.RoleAssistant, Model: meta.Model, Content: []json.RawMessage{}}
+	return messageJSON{ID: "msg_" + meta.ID, Type: "message", Role: llm.RoleAssistant, Model: meta.Model, Content: []json.RawMessage{}, Usage: usageOf(dialect.Outcome{})}
 }
 
 func (e *encoder) Whole(dst []byte, outcome dialect.Outcome) []byte {
@@ -58,7 +58,7 @@ func (e *encoder) Whole(dst []byte, outcome dialect.Outcome) []byte {
 	for _, item := range outcome.Items {
 		message.Content = append(message.Content, dialect.AppendJSON(nil, blockOf(item), item.Extra))
 	}
-	message.stopJSON, message.Usage = stopOf(outcome.Finish), usageOf(outcome.Usage)
+	message.stopJSON, message.Usage = stopOf(outcome.Finish), usageOf(outcome)
 	return dialect.AppendJSON(dst, message, outcome.Finish.Extra)
 }
 
@@ -92,6 +92,7 @@ type extraJSON struct {
 	Input             json.RawMessage   `json:"input"`
 	Citations         []json.RawMessage `json:"citations"`
 	ContextManagement json.RawMessage   `json:"context_management"`
+	Usage             json.RawMessage   `json:"usage"`
 }
 
 func readExtra(extra *llm.Extra) (read extraJSON) {
@@ -119,9 +120,11 @@ func stopOf(finish llm.Finish) (stop stopJSON) {
 	return stop
 }
 
-func usageOf(u llm.Usage) usageJSON {
-	return usageJSON{
+// usageOf adds what only this wire counts, such as the uses of hosted tools.
+func usageOf(outcome dialect.Outcome) json.RawMessage {
+	u := outcome.Usage
+	return dialect.AppendJSON(nil, usageJSON{
 		Input: u.InputTokens, CacheWrite: u.CacheWriteTokens, CacheRead: u.CacheReadTokens,
 		Output: u.OutputTokens, Details: outputDetails{u.ReasoningTokens},
-	}
+	}, &llm.Extra{JSON: readExtra(outcome.Finish.Extra).Usage})
 }

@@ -38,6 +38,7 @@ func parse(body jsondoc.Value, header http.Header) *dialect.Request {
 	p.noteOwnWire(body)
 	p.Extra = &llm.Extra{Wire: wire, Headers: ownHeaders(header), JSON: body.Rest(
 		"model", "stream", "system", "messages", "tools", "tool_choice", "max_tokens", "temperature", "top_p", "stop_sequences", "output_format",
+		dialect.CredentialKey,
 	)}
 	return p.Request
 }
@@ -61,13 +62,17 @@ func object(v jsondoc.Value) []byte {
 
 func ownHeaders(header http.Header) (own []llm.Header) {
 	for _, key := range slices.Sorted(maps.Keys(header)) {
-		if lower := strings.ToLower(key); strings.HasPrefix(lower, "anthropic-") {
+		if lower := strings.ToLower(key); strings.HasPrefix(lower, "anthropic-") && !holdsCredential(lower) {
 			for _, value := range header[key] {
 				own = append(own, llm.Header{Name: lower, Value: strings.ToValidUTF8(value, "?")})
 			}
 		}
 	}
 	return own
+}
+
+func holdsCredential(header string) bool {
+	return strings.HasSuffix(header, "-key") || strings.HasSuffix(header, "-token")
 }
 
 func (p parser) sampling(body jsondoc.Value) {
@@ -82,9 +87,7 @@ func (p parser) sampling(body jsondoc.Value) {
 }
 
 func (p parser) noteOwnWire(body jsondoc.Value) {
-	if body.Get("top_k").Count() > 0 {
-		p.NeedsOwnWire("top_k")
-	}
+	p.NoteOwnWireOptions(body, "thinking")
 	if body.Get("container").Exists() {
 		p.NeedsOwnWire("container")
 	}

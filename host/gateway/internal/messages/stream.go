@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/llmhost/llmhost/host/gateway/internal/dialect"
+	"github.com/llmhost/llmhost/host/gateway/internal/jsondoc"
 	"github.com/llmhost/llmhost/sdk/llm"
 )
 
@@ -25,7 +26,7 @@ type eventJSON struct {
 	Index             *int            `json:"index,omitempty"`
 	Block             json.RawMessage `json:"content_block,omitempty"`
 	Delta             json.RawMessage `json:"delta,omitempty"`
-	Usage             *usageJSON      `json:"usage,omitempty"`
+	Usage             json.RawMessage `json:"usage,omitempty"`
 	ContextManagement json.RawMessage `json:"context_management,omitempty"`
 }
 
@@ -96,10 +97,19 @@ func (e *encoder) Block(dst []byte, item dialect.Item) []byte {
 func (e *encoder) End(dst []byte, outcome dialect.Outcome) []byte {
 	extra := outcome.Finish.Extra
 	dst = appendEvent(e.begin(dst), eventJSON{
-		Type: "message_delta", Delta: dialect.AppendJSON(nil, stopOf(outcome.Finish), extra),
-		Usage: new(usageOf(outcome.Usage)), ContextManagement: readExtra(extra).ContextManagement,
+		Type: "message_delta", Delta: dialect.AppendJSON(nil, stopOf(outcome.Finish), inDelta(extra)),
+		Usage: usageOf(outcome), ContextManagement: readExtra(extra).ContextManagement,
 	})
 	return appendEvent(dst, eventJSON{Type: "message_stop"})
+}
+
+// inDelta is a message's unmodelled members, less those that stand beside the delta.
+func inDelta(extra *llm.Extra) *llm.Extra {
+	message, err := jsondoc.Parse(extra.For(wire).JSON)
+	if err != nil {
+		return nil // There are none.
+	}
+	return dialect.Extra(wire, message, "usage", "context_management")
 }
 
 func (*encoder) Fail(dst []byte, problem dialect.Problem) []byte {

@@ -30,7 +30,7 @@ func TestAProvidersOwnPartsReachTheSDK(t *testing.T) {
 			{Block: llm.Block{Kind: llm.BlockOpaque, Extra: extra("{\n" + `"type":"server_tool_use","id":"s","name":"web_search","input":{"query":"q"}}`)}},
 			{Block: llm.Block{Kind: llm.BlockText, Text: "a\nb", Extra: extra(`{"citations":[{"type":"char_location","cited_text":"c"}]}`)}},
 		},
-		Finish: llm.Finish{Reason: llm.FinishStop, ProviderReason: "stop_sequence", StopSequence: "END", Extra: extra(`{"container":{"id":"box"}}`)},
+		Finish: llm.Finish{Reason: llm.FinishStop, ProviderReason: "stop_sequence", StopSequence: "END", Extra: extra(`{"container":{"id":"box"},"usage":{"server_tool_use":{"web_search_requests":5}}}`)},
 		Usage:  llm.Usage{InputTokens: 1, CacheReadTokens: 2, CacheWriteTokens: 3, OutputTokens: 4},
 	}
 	e := newEncoder(t)
@@ -49,11 +49,11 @@ func TestAProvidersOwnPartsReachTheSDK(t *testing.T) {
 	if err := json.Unmarshal(newEncoder(t).Whole(nil, outcome), &whole); err != nil {
 		t.Fatal(err)
 	}
-	want := []string{"state", `{"query":"q"}`, "a\nb", "c", "stop_sequence", "END", "box", "1 2 3 4"}
+	want := []string{"state", `{"query":"q"}`, "a\nb", "c", "stop_sequence", "END", "box", "1 2 3 4 5"}
 	for _, m := range []anthropic.Message{streamed, whole} {
 		got := []string{
 			m.Content[0].Data, string(m.Content[1].Input), m.Content[2].Text, m.Content[2].Citations[0].CitedText, string(m.StopReason), m.StopSequence,
-			m.Container.ID, fmt.Sprint(m.Usage.InputTokens, m.Usage.CacheReadInputTokens, m.Usage.CacheCreationInputTokens, m.Usage.OutputTokens),
+			m.Container.ID, fmt.Sprint(m.Usage.InputTokens, m.Usage.CacheReadInputTokens, m.Usage.CacheCreationInputTokens, m.Usage.OutputTokens, m.Usage.ServerToolUse.WebSearchRequests),
 		}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Error(diff)

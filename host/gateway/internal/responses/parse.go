@@ -70,15 +70,8 @@ func (p *parser) sampling(body jsondoc.Value) {
 	p.MaxTokens = body.Get("max_output_tokens").Count()
 	p.Temperature = body.Get("temperature").Float()
 	p.TopP = body.Get("top_p").Float()
-	for _, key := range [...]string{"frequency_penalty", "presence_penalty"} {
-		if n := body.Get(key).Float(); n != nil && *n != 0 {
-			p.NeedsOwnWire(key)
-		}
-	}
-	for _, key := range [...]string{"prompt", "seed", "top_k"} {
-		if body.Get(key).Exists() {
-			p.NeedsOwnWire(key)
-		}
+	if p.NoteOwnWireOptions(body, "reasoning"); body.Get("prompt").Exists() {
+		p.NeedsOwnWire("prompt")
 	}
 }
 
@@ -105,7 +98,7 @@ func responseFormat(v jsondoc.Value) *llm.ResponseFormat {
 func (p *parser) extra(body jsondoc.Value, choiceIsModelled bool) {
 	known := []string{
 		"model", "input", "instructions", "stream", "stream_options", "background", "tools", "parallel_tool_calls",
-		"max_output_tokens", "temperature", "top_p", "prompt_cache_key", "reasoning",
+		"max_output_tokens", "temperature", "top_p", "prompt_cache_key", "reasoning", dialect.CredentialKey,
 	}
 	if choiceIsModelled {
 		known = append(known, "tool_choice")
