@@ -28,6 +28,9 @@ linters:
     rules:
       - path: _test\.go|/testdata/
         linters: [gosec]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
 formatters:
   enable:
     - gofmt

@@ -43,8 +43,8 @@ var callIDs = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPadding
 // NewCallID returns a unique id. Later ones sort later, which keeps the journal's index cheap.
 func NewCallID() string {
 	var id [15]byte
-	binary.BigEndian.PutUint64(id[:], uint64(time.Now().UnixMilli())<<16) //nolint:gosec // The time is positive.
-	_, _ = rand.Read(id[6:])                                              // It never fails.
+	binary.BigEndian.PutUint64(id[:], uint64(time.Now().UnixMilli())<<16)
+	_, _ = rand.Read(id[6:]) // It never fails.
 	return callIDs.EncodeToString(id[:])
 }
 

@@ -12,7 +12,13 @@ import (
 
 func TestRelaysOnlyHeadersWithThePrefixAndNoSecret(t *testing.T) {
 	t.Parallel()
-	client, request := serve(t, reply(200, closed, "Anthropic-Left", "7", "Anthropic-Echo", "sk-secret", "Set-Cookie", "a=b"))
+	for _, status := range []int{200, 429} {
+		testRelay(t, status)
+	}
+}
+
+func testRelay(t *testing.T, status int) {
+	client, request := serve(t, reply(status, closed, "Anthropic-Left", "7", "Anthropic-Echo", "sk-secret", "Set-Cookie", "a=b"))
 	request.Relay, request.Wire, request.Secrets = "anthropic-", llm.WireMessages, []string{"sk-secret"}
 	var got *llm.Extra
 	sdk.Run(func(batch []llm.Chunk) error {
@@ -27,6 +33,6 @@ func TestRelaysOnlyHeadersWithThePrefixAndNoSecret(t *testing.T) {
 	})
 	want := &llm.Extra{Wire: llm.WireMessages, Headers: []llm.Header{{Name: "anthropic-echo", Value: "[redacted]"}, {Name: "anthropic-left", Value: "7"}}}
 	if diff := cmp.Diff(want, got); diff != "" {
-		t.Error(diff)
+		t.Error(status, diff)
 	}
 }

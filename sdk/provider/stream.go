@@ -54,6 +54,9 @@ func (c *Client) Stream(ctx context.Context, request Request, decoder Decoder, o
 	x := newExchange(request)
 	defer x.close()
 	if err := x.open(ctx, c, "text/event-stream"); err != nil {
+		if info := x.info(); info.Extra != nil { // Such as the rate limits that come with a 429.
+			out.Info(info)
+		}
 		return x.failure(ctx, err)
 	}
 	body := out.Batched(x.body)

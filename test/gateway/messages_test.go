@@ -18,7 +18,7 @@ import (
 
 func messagesQuestion(route string) anthropic.MessageNewParams {
 	return anthropic.MessageNewParams{
-		Model: anthropic.Model(route + "/mock"), MaxTokens: 4096,
+		Model: route + "/mock", MaxTokens: 4096,
 		System:   []anthropic.TextBlockParam{{Text: "Be brief.", CacheControl: anthropic.NewCacheControlEphemeralParam()}},
 		Thinking: anthropic.ThinkingConfigParamOfEnabled(2048),
 		Tools:    []anthropic.ToolUnionParam{{OfTool: &anthropic.ToolParam{Name: "weather", InputSchema: anthropic.ToolInputSchemaParam{Properties: struct{}{}}}}},
@@ -77,7 +77,7 @@ func TestMessagesCarriesAToolConversationThroughFaults(t *testing.T) {
 
 				goOn := func(to string, wantSignature bool) {
 					t.Helper()
-					params.Model = anthropic.Model(to + "/mock")
+					params.Model = to + "/mock"
 					second, err := s.askMessages(params, stream)
 					check(t, err)
 					if diff := cmp.Diff([]string{"text: It is cold.", "end_turn"}, messagesSummary(second)); diff != "" {

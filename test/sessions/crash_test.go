@@ -108,7 +108,7 @@ func TestAKilledWriterLosesNothingThatItAcknowledged(t *testing.T) {
 		f.reopen()
 		c := f.talk("c")
 		messages, _ := c.History()
-		c.Session.Close()
+		c.Close()
 		stored := wholeMessages(t, messages)
 		for line, times := range seen {
 			verb, id, _ := strings.Cut(line, " ")
@@ -172,12 +172,12 @@ func TestASecondWriterIsRefused(t *testing.T) {
 		wantError(t, err, conversation.ErrBusy)
 		wantError(t, f.Conversations().Delete(t.Context(), "c"), conversation.ErrBusy)
 		contains(t, f.entries("c", conversation.MessageAdded)[0].Message.Text(), "prompt-", true)
-		f.talk("another").Session.Close()
+		f.talk("another").Close()
 	}
 	f.killWriter("c", 1, refused)
 	c := f.talk("c")
 	refused()
-	c.Session.Close()
+	c.Close()
 	must(t, f.Conversations().Delete(t.Context(), "c"))
 	wantError(t, f.Conversations().Delete(t.Context(), "c"), conversation.ErrNotFound)
 	equal(t, "history", len(f.talk("c").lines()), 0)

@@ -36,8 +36,8 @@ func sample(t *testing.T) *fixture {
 	must(t, err)
 	_, err = f.Call(t.Context(), request, host.CallOptions{ID: "failed", Source: "run"})
 	wantCode(t, err, llm.CodeAuth)
-	tools.Session.Close()
-	compacted.Session.Close()
+	tools.Close()
+	compacted.Close()
 	f.reopen()
 	return f
 }
@@ -78,7 +78,7 @@ func (f *fixture) checkSample() {
 	} {
 		c := f.talk(name)
 		equal(t, name, c.lines(), want)
-		c.Session.Close()
+		c.Close()
 	}
 	equal(t, "the original", f.entries("compacted", conversation.MessageAdded)[0].Message.Text(), long("apple"))
 	cut := f.entries("tools", conversation.AttemptFailed)[0]

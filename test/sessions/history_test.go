@@ -27,7 +27,7 @@ func TestAConversationChangesWire(t *testing.T) {
 		c := f.talk("c", tool(&runs, "cerulean"))
 		_, err := c.send(route+"/mock", llm.User("Look."))
 		must(t, err)
-		c.Session.Close()
+		c.Close()
 		equal(t, route+": results sent", strings.Count(f.lastBody(), "cerulean"), runs)
 		for _, issuer := range routes[:3] {
 			if issuer != route {
@@ -50,7 +50,7 @@ func TestAnyContentSurvivesTheStore(t *testing.T) {
 	_, err := c.send("messages/mock", llm.System("Be brief."), llm.Message{Role: llm.RoleUser, Blocks: []llm.Block{llm.Text("a\x00b\xffc"), image, opaque}})
 	must(t, err)
 	before, _ := c.History()
-	c.Session.Close()
+	c.Close()
 	f.reopen()
 
 	c = f.talk("c")
@@ -82,7 +82,7 @@ func TestTheInputOfAFailedTurn(t *testing.T) {
 			}
 			talk.say(c.next)
 			equal(t, "user messages sent", strings.Count(f.lastBody(), `"user"`), 1)
-			talk.Session.Close()
+			talk.Close()
 			equal(t, "history", f.talk("c").lines(), c.want)
 			equal(t, "messages in the log", len(f.entries("c", conversation.MessageAdded)), 3)
 		})

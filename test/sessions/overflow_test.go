@@ -136,7 +136,7 @@ func TestASummaryTakesWholeTurnsAndTheLogKeepsThem(t *testing.T) {
 	}
 	equal(t, "history", c.lines(), want)
 	contains(t, f.lastBody(), "apple apple", false)
-	c.Session.Close()
+	c.Close()
 	equal(t, "the resumed history", f.talk("c").lines(), want)
 	logged := f.entries("c", conversation.MessageAdded)
 	equal(t, "messages in the log", len(logged), 12)

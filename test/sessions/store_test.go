@@ -53,7 +53,7 @@ func TestADamagedEntryIsReported(t *testing.T) {
 	f := start(t, mock.Sequence(text("Yes.")))
 	c := f.talk("c")
 	c.say("Hello.")
-	c.Session.Close()
+	c.Close()
 	f.exec("UPDATE entries SET record = '{' WHERE seq = 2")
 	_, err := f.OpenSession(t.Context(), "c")
 	contains(t, fmt.Sprint(err), `the conversation "c" is damaged`, true)

@@ -90,11 +90,12 @@ func (c *chat) run(ctx context.Context, h *host.Host) (err error) {
 func (c *chat) loop(ctx context.Context, read func(context.Context) (string, error)) error {
 	for ctx.Err() == nil {
 		line, err := read(ctx)
-		if err == nil {
+		switch {
+		case err == nil:
 			err = c.handle(ctx, line)
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			err = errLeave
-		} else if !errors.Is(err, terminal.ErrTooLong) {
+		case !errors.Is(err, terminal.ErrTooLong):
 			return err
 		}
 		_, cannotShow := errors.AsType[outputError](err)

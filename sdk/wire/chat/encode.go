@@ -61,6 +61,15 @@ type encoder struct {
 
 func extra(e *llm.Extra) []byte { return e.For(llm.WireChat).JSON }
 
+// extraIn is the unmodelled members of an object that is nested under key, such as an image's detail.
+func extraIn(e *llm.Extra, key string) []byte {
+	var members map[string]json.RawMessage
+	if len(extra(e)) == 0 || json.Unmarshal(extra(e), &members) != nil {
+		return nil
+	}
+	return members[key]
+}
+
 // checkChoices refuses several answers at once, whose deltas would mix.
 func (e *encoder) checkChoices(n json.RawMessage) {
 	var choices float64
@@ -114,7 +123,7 @@ func (e *encoder) tool(index int, tool llm.Tool) {
 	case tool.Kind == "" || tool.Kind == llm.ToolFunction:
 		e.Object(extra(tool.Extra), func() {
 			e.Key("type").String("function")
-			e.Key("function").Object(nil, func() {
+			e.Key("function").Object(extraIn(tool.Extra, "function"), func() {
 				e.named(tool.Name, tool.Description, tool.Strict && !e.options.NoStrictTools)
 				if len(tool.Schema) == 0 {
 					tool.Schema = json.RawMessage(`{"type":"object","properties":{}}`)

@@ -113,7 +113,7 @@ func (e *encoder) part(b llm.Block) {
 			e.Refuse(llm.CodeUnsupportedContent, "image: %s is not known to take images", e.model)
 		}
 		e.Key("type").String("image_url")
-		e.Key("image_url").Object(nil, func() { e.Key("url").URL(b.Media) })
+		e.Key("image_url").Object(extraIn(b.Extra, "image_url"), func() { e.Key("url").URL(b.Media) })
 	case llm.BlockDocument:
 		if !e.options.Documents {
 			e.Refuse(llm.CodeUnsupportedContent, "document: %s does not take documents", e.model)

@@ -43,6 +43,14 @@ func TestEncodesAWholeConversation(t *testing.T) {
 	}
 }
 
+func TestNestedUnmodelledMembersPass(t *testing.T) {
+	got, err := encode(t, `{"tools":[{"name":"f","extra":{"wire":"openai-completions","json":{"function":{"x":1}}}}],"messages":[{"role":"user",
+		"content":[{"type":"image","media":{"url":"u"},"extra":{"wire":"openai-completions","json":{"image_url":{"detail":"low"}}}}]}]}`, chat.Options{Images: true})
+	if err != nil || !strings.Contains(string(got), `"image_url":{"url":"u","detail":"low"}}`) || !strings.Contains(string(got), `"properties":{}},"x":1}}`) {
+		t.Errorf("%v: %s", err, got)
+	}
+}
+
 func TestRefusesByNameWhatTheDialectLacks(t *testing.T) {
 	for request, want := range map[string]string{
 		`{"messages":[{"role":"user","content":[{"type":"image","media":{"url":"u"}}]}]}`:    "UNSUPPORTED_CONTENT: image",

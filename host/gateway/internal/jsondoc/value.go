@@ -58,7 +58,7 @@ func (v Value) Fail(format string, args ...any) {
 
 // Path says where the value is. It takes time in proportion to the document, so keep it for mistakes.
 func (v Value) Path() string {
-	path := ""
+	var path strings.Builder
 	for here := (Value{doc: v.doc}); here.at != v.at; {
 		step := 1
 		if here.Kind() == Object {
@@ -68,9 +68,9 @@ func (v Value) Path() string {
 			child := Value{doc: v.doc, at: at + offset(step-1)}
 			if at = child.node().next; v.at < at {
 				if step == 2 {
-					path += fmt.Sprintf(".%.64s", v.doc.textAt(child.at-1))
+					fmt.Fprintf(&path, ".%.64s", v.doc.textAt(child.at-1))
 				} else {
-					path += "[" + strconv.Itoa(i) + "]"
+					fmt.Fprintf(&path, "[%d]", i)
 				}
 				here = child
 				break
@@ -78,9 +78,9 @@ func (v Value) Path() string {
 		}
 	}
 	if v.absent {
-		path += "." + v.key
+		path.WriteString("." + v.key)
 	}
-	return strings.TrimPrefix(path, ".")
+	return strings.TrimPrefix(path.String(), ".")
 }
 
 func (v Value) node() *node { return &v.doc.nodes[v.at] }
