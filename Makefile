@@ -10,7 +10,7 @@ RACE    := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 NODE_MODULES = examples/node-chat/node_modules/.package-lock.json
 CLIENTS      = test/clients/node_modules/.package-lock.json
 
-.PHONY: build test test-examples test-clients lint lint-examples demo generate install clean
+.PHONY: build test test-postgres test-examples test-clients lint lint-examples demo generate install clean
 
 build:
 	$(GOBUILD) -o bin/ ./host/cmd/llmhost
@@ -19,6 +19,11 @@ build:
 # Tests build and run programs, whose sources the test cache would not notice.
 test:
 	go test -count=1 $(RACE) ./...
+
+# The suites of the journal and the conversations, on a throwaway server. Needs Debian's postgresql.
+test-postgres:
+	pg_virtualenv -t sh -c 'export LLMHOST_TEST_POSTGRES="postgres://$$PGUSER:$$PGPASSWORD@$$PGHOST:$$PGPORT/postgres" && \
+		go test -count=1 $(RACE) ./host/journal ./test/sessions && go test -count=1 $(RACE) -run Replicas ./host/cmd/llmhost'
 
 # Needs Node.js, and a Python with grpcio and grpcio-tools.
 test-examples: $(NODE_MODULES)

@@ -55,7 +55,7 @@ type Options struct {
 	// Lazy suits a short-lived program: each plugin starts when it is first needed,
 	// and the files are not watched.
 	Lazy bool
-	// Journal records every call in the state folder, as the command does.
+	// Journal records every call, as the command does.
 	Journal bool
 	// Middleware wraps every attempt. The first is the outermost.
 	Middleware []Middleware
@@ -117,7 +117,10 @@ func Open(options Options) (_ *Host, err error) {
 	if err != nil {
 		return nil, err
 	}
-	h.openJournal()
+	if err := h.openJournal(); err != nil {
+		h.supervisor.Close()
+		return nil, err
+	}
 	if !options.Lazy {
 		if err := h.supervisor.Watch(); err != nil {
 			return nil, errors.Join(err, h.Close())

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/base32"
@@ -8,9 +9,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/llmhost/llmhost/host/internal/config"
 	"github.com/llmhost/llmhost/host/internal/database"
 	"github.com/llmhost/llmhost/host/journal"
 	"github.com/llmhost/llmhost/sdk/llm"
@@ -19,13 +22,37 @@ import (
 // Journal returns the record of calls. It can be read whether or not this host writes to it.
 func (h *Host) Journal() *journal.Journal { return h.journal }
 
-// openJournal touches no file: the database is opened when it is first needed.
-func (h *Host) openJournal() {
-	settings := h.supervisor.Config().Journal
+// journalURLEnv takes the place of journal.url, to keep a password out of the file.
+const journalURLEnv = "LLMHOST_JOURNAL_URL"
+
+// openJournal touches no file and no server: the database is opened when it is first needed.
+func (h *Host) openJournal() (err error) {
+	cfg := h.supervisor.Config()
+	if h.db, err = h.database(cfg); err != nil {
+		return err
+	}
 	machine, _ := os.Hostname() // The process id alone will do.
-	h.replica, h.db = fmt.Sprint(machine, ":", os.Getpid()), database.SQLite(h.options.StateDir)
+	h.replica = fmt.Sprint(machine, ":", os.Getpid())
 	const day, ever = 24 * time.Hour, 100 * 365
-	h.journal = journal.New(h.db, journal.Retention{Age: time.Duration(min(settings.RetentionDays, ever)) * day, Calls: settings.MaxCalls}, h.log)
+	retention := journal.Retention{Age: time.Duration(min(cfg.Journal.RetentionDays, ever)) * day, Calls: cfg.Journal.MaxCalls}
+	h.journal = journal.New(h.db, retention, h.log)
+	return nil
+}
+
+func (h *Host) database(cfg *config.Config) (*database.DB, error) {
+	fromEnv := strings.TrimSpace(h.options.Getenv(journalURLEnv))
+	if fromEnv == "" && cfg.Journal.URL == "" {
+		return database.SQLite(h.options.StateDir), nil
+	}
+	db, err := database.Postgres(cmp.Or(fromEnv, cfg.Journal.URL))
+	switch {
+	case err == nil:
+		return db, nil
+	case fromEnv != "":
+		return nil, fmt.Errorf("%s %w", journalURLEnv, err)
+	default:
+		return nil, &ConfigError{File: cfg.Path, Line: cfg.Journal.URLLine, Key: "journal.url", Message: err.Error()}
+	}
 }
 
 // callGroup counts the calls in flight, so that those which Close aborts are still journalled.

@@ -42,7 +42,7 @@ type Journal struct {
 
 // batch is the records of one transaction. Written is closed when that is over, however it went.
 type batch struct {
-	calls   []Call
+	calls   []*Call
 	events  []Event
 	written chan struct{}
 }
@@ -59,7 +59,7 @@ func New(db *database.DB, retention Retention, log hclog.Logger) *Journal {
 	return j
 }
 
-// Add queues a call's state, which replaces any earlier one, and its new events.
+// Add queues a call's state, which replaces any earlier one, and its new events. They must not change afterwards.
 func (j *Journal) Add(call *Call, events ...Event) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -68,7 +68,7 @@ func (j *Journal) Add(call *Call, events ...Event) {
 		return
 	}
 	if j.queue.events = append(j.queue.events, events...); call != nil {
-		j.queue.calls = append(j.queue.calls, *call)
+		j.queue.calls = append(j.queue.calls, call)
 	}
 	signal(j.queued)
 }
@@ -146,9 +146,11 @@ func (j *Journal) flush(ctx context.Context, next *batch) {
 
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	err := j.db.Write(ctx, func(tx *database.Tx) error { return j.write(context.WithoutCancel(ctx), tx, b) })
+	err := j.write(ctx, b)
 	if err != nil {
 		j.lost.Add(int64(records))
+	} else if err := j.prune(ctx, len(b.calls)); err != nil {
+		j.log.Info("old calls stay in the journal until its next clean-up", "error", err)
 	}
 	switch wasFailing := j.failing.Swap(err != nil); {
 	case err != nil && !wasFailing:

@@ -18,6 +18,7 @@ import (
 
 	"github.com/llmhost/llmhost/host/internal/database"
 	"github.com/llmhost/llmhost/host/journal"
+	"github.com/llmhost/llmhost/internal/teststore"
 	"github.com/llmhost/llmhost/sdk/llm"
 )
 
@@ -27,8 +28,15 @@ var ample = journal.Retention{Age: 24 * time.Hour, Calls: 10_000}
 
 // store returns a way to open one new database several times.
 func store(t *testing.T) func() *database.DB {
-	dir := t.TempDir()
-	return func() *database.DB { return database.SQLite(dir) }
+	dir, url := t.TempDir(), teststore.URL(t)
+	return func() *database.DB {
+		if url == "" {
+			return database.SQLite(dir)
+		}
+		db, err := database.Postgres(url)
+		must(t, err)
+		return db
+	}
 }
 
 func open(t *testing.T, db *database.DB, retention journal.Retention) *journal.Journal {
@@ -50,6 +58,7 @@ func answered(id, route string, at time.Time) *journal.Call {
 // sample has a call answered on a, one that failed on a and was answered on b, and one that failed on b.
 func sample(t *testing.T, now time.Time) *journal.Journal {
 	j := open(t, store(t)(), ample)
+	j.Add(answered("first", "replaced", now))
 	j.Add(answered("first", "a", now.Add(-50*time.Minute)))
 
 	recovered := answered("second", "b", now.Add(-20*time.Minute))

@@ -53,6 +53,9 @@ func TestTodaysFormatOpensWhole(t *testing.T) {
 
 func TestTheFirstFormatOpensWhole(t *testing.T) {
 	f := start(t, mock.Sequence(text("Still blue.")))
+	if f.postgres != "" {
+		t.Skip("the kept database is a SQLite file")
+	}
 	kept, err := os.ReadFile("testdata/format1.db")
 	must(t, err)
 	must(t, os.WriteFile(f.sqliteFile(), kept, 0o600)) // The host has not opened its store yet.

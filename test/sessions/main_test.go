@@ -17,6 +17,7 @@ import (
 	"github.com/llmhost/llmhost/host"
 	"github.com/llmhost/llmhost/host/conversation"
 	"github.com/llmhost/llmhost/internal/testbuild"
+	"github.com/llmhost/llmhost/internal/teststore"
 	"github.com/llmhost/llmhost/sdk/llm"
 	"github.com/llmhost/llmhost/sdk/plugintest/mock"
 )
@@ -47,6 +48,7 @@ type fixture struct {
 	*host.Host
 	t          testing.TB
 	dir        string
+	postgres   string // a URL, or "" for SQLite
 	provider   *mock.Server
 	middleware []host.Middleware
 }
@@ -58,10 +60,14 @@ func start(t testing.TB, script mock.Script, middleware ...host.Middleware) *fix
 	if test, ok := t.(*testing.T); ok {
 		test.Parallel() // Fixtures share nothing.
 	}
-	f := &fixture{t: t, dir: t.TempDir(), provider: mock.Start(script), middleware: middleware}
+	f := &fixture{t: t, dir: t.TempDir(), postgres: teststore.URL(t), provider: mock.Start(script), middleware: middleware}
 	t.Cleanup(f.provider.Close)
 	config := fmt.Sprintf("pluginsDir: %q\n", programs.Folder(t, "llm-pi-ai", "llm-retry")) +
-		"journal: {retentionDays: 36500}\ndefaultModel: chat/mock\naliases: {either: [chat/first, messages/second]}\nproviders:\n"
+		"defaultModel: chat/mock\naliases: {either: [chat/first, messages/second]}\njournal:\n  retentionDays: 36500\n"
+	if f.postgres != "" {
+		config += fmt.Sprintf("  url: %q\n", f.postgres)
+	}
+	config += "providers:\n"
 	route := func(name string, wire llm.Wire, policy string) {
 		config += fmt.Sprintf("  %s: {plugin: llm-pi-ai, api: %s, baseURL: %q, retryPolicy: {%s, backoff: {initialDelayMs: 1, maxDelayMs: 2}}}\n",
 			name, wire, f.provider.URL, policy)
@@ -100,6 +106,10 @@ func (f *fixture) sqliteFile() string { return filepath.Join(f.dir, "journal.db"
 // exec changes the store behind the host's back.
 func (f *fixture) exec(statement string) {
 	f.t.Helper()
+	if f.postgres != "" {
+		teststore.Exec(f.t, f.postgres, statement)
+		return
+	}
 	db, err := sql.Open("sqlite", f.sqliteFile()+"?_pragma=busy_timeout(10000)")
 	must(f.t, err)
 	defer db.Close()

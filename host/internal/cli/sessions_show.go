@@ -21,6 +21,8 @@ func showEntry(w io.Writer, e conversation.Entry) error {
 		heading, body = e.Model+" failed", e.Failure.Error()
 	case e.Type == conversation.Compacted:
 		heading, body = "compaction", "The history was shortened to fit the model's window. The messages above are the originals."
+	case e.Type == conversation.InputWithdrawn:
+		heading, body = "withdrawal", "The refused input above is no longer sent to the model."
 	default:
 		return nil
 	}

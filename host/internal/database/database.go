@@ -6,7 +6,14 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+)
+
+const (
+	maxConnections = 8
+	// rowsPerInsert spares most round trips to a server, and keeps the statement small.
+	rowsPerInsert = 16
 )
 
 // engine is what differs between databases.
@@ -19,7 +26,7 @@ type engine interface {
 	// exclude keeps other processes from migrating until the transaction ends.
 	exclude(ctx context.Context, tx *sql.Tx) error
 	// claim takes a named lock that ends with this process, or returns ErrClaimed.
-	claim(ctx context.Context, pool *sql.DB, name string) (release func(), err error)
+	claim(ctx context.Context, name string) (release func(), err error)
 }
 
 // ErrClaimed says that someone else holds a lock.
@@ -57,6 +64,15 @@ func (d *DB) connect(ctx context.Context) (*sql.DB, error) {
 		d.pool = pool
 	}
 	return d.pool, nil
+}
+
+// ready limits a new pool, and closes it if the database does not answer.
+func ready(ctx context.Context, pool *sql.DB) (*sql.DB, error) {
+	pool.SetMaxOpenConns(maxConnections)
+	if err := pool.PingContext(ctx); err != nil {
+		return nil, errors.Join(err, pool.Close())
+	}
+	return pool, nil
 }
 
 // Close disconnects for good.
@@ -117,6 +133,21 @@ func (t *Tx) Exec(ctx context.Context, query string, args ...any) (rows int64, e
 	return result.RowsAffected()
 }
 
+// Row is the values of a table's columns.
+type Row []any
+
+// Insert adds rows to a table, which is given with its columns. The clause follows the values.
+func (t *Tx) Insert(ctx context.Context, table string, rows []Row, clause string) error {
+	for some := range slices.Chunk(rows, rowsPerInsert) {
+		placeholders := ",(?" + strings.Repeat(",?", len(some[0])-1) + ")"
+		values := strings.Repeat(placeholders, len(some))[1:]
+		if _, err := t.Exec(ctx, "INSERT INTO "+table+" VALUES "+values+" "+clause, slices.Concat(some...)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Read calls scan for each row of a query with ? placeholders. Scan must not use the database.
 func (d *DB) Read(ctx context.Context, scan func(*sql.Rows) error, query string, args ...any) error {
 	pool, err := d.connect(ctx)
@@ -138,9 +169,8 @@ func (d *DB) Read(ctx context.Context, scan func(*sql.Rows) error, query string,
 
 // Claim takes a named lock that all users of the database see, or returns [ErrClaimed].
 func (d *DB) Claim(ctx context.Context, name string) (release func(), err error) {
-	pool, err := d.connect(ctx)
-	if err == nil {
-		release, err = d.engine.claim(ctx, pool, name)
+	if _, err = d.connect(ctx); err == nil {
+		release, err = d.engine.claim(ctx, name)
 	}
 	return release, d.named(err)
 }

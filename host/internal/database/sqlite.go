@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"database/sql"
-	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -47,11 +46,7 @@ func (s sqlite) open(ctx context.Context) (*sql.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	pool.SetMaxOpenConns(8)
-	if err := pool.PingContext(ctx); err != nil {
-		return nil, errors.Join(err, pool.Close())
-	}
-	return pool, nil
+	return ready(ctx, pool)
 }
 
 func (sqlite) query(query string) string { return query }
@@ -59,7 +54,7 @@ func (sqlite) query(query string) string { return query }
 // exclude has nothing to do, because every transaction takes the one write lock.
 func (sqlite) exclude(context.Context, *sql.Tx) error { return nil }
 
-func (s sqlite) claim(_ context.Context, _ *sql.DB, name string) (func(), error) {
+func (s sqlite) claim(_ context.Context, name string) (func(), error) {
 	dir := filepath.Join(filepath.Dir(s.path), "locks")
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
