@@ -1,7 +1,15 @@
 PREFIX  ?= $(HOME)/.local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+DIST    ?= dist
 
-GOBUILD  = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X github.com/llmhost/llmhost/internal/buildinfo.stamped=$(VERSION)'
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+PLUGINS    = $(notdir $(wildcard plugins/*))
+# Archives carry the commit's time, so that packing it again gives the same bytes.
+SOURCE_DATE_EPOCH ?= $(shell git log -1 --format=%ct 2>/dev/null || echo 946684800)
+
+RELEASE  = -trimpath -ldflags '-s -w -X github.com/llmhost/llmhost/internal/buildinfo.stamped=$(VERSION)'
+# The host refuses a plugin that other users can write to.
+GOBUILD  = umask 022 && CGO_ENABLED=0 go build $(RELEASE)
 BUF      = go tool -modfile=tools/buf/go.mod buf
 GOLANGCI = go tool -modfile=tools/lint/go.mod golangci-lint
 # The race detector needs a C compiler, which a machine with only Go and make lacks.
@@ -10,7 +18,7 @@ RACE    := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 NODE_MODULES = examples/node-chat/node_modules/.package-lock.json
 CLIENTS      = test/clients/node_modules/.package-lock.json
 
-.PHONY: build test test-postgres test-examples test-clients lint lint-examples demo generate install clean
+.PHONY: build test test-postgres test-examples test-clients lint lint-examples demo generate install uninstall dist cross test-install clean
 
 build:
 	$(GOBUILD) -o bin/ ./host/cmd/llmhost
@@ -34,6 +42,10 @@ test-clients: $(CLIENTS)
 	go mod download
 	go test -count=1 -tags clients -exec "unshare -rn sh -c 'ip link set lo up && exec \"\$$@\"' sh" ./test/clients
 
+# Needs git, tar and sha256sum. The clone that it installs from has only what is committed.
+test-install:
+	go test -count=1 -tags install ./test/install
+
 # Needs Node.js, ruff and mypy.
 lint-examples: $(NODE_MODULES)
 	cd examples/node-chat && npm run --silent lint
@@ -48,7 +60,7 @@ $(CLIENTS): test/clients/package.json
 	touch $@
 
 lint:
-	go vet -tags examples,clients ./...
+	go vet -tags examples,clients,install ./...
 	$(GOLANGCI) run
 	$(BUF) lint
 
@@ -59,10 +71,37 @@ generate:
 	$(BUF) generate
 	go generate ./...
 
+# Sets $bin and $libexec. The paths go through the environment, where spaces and quotes are safe.
+# Not every shell expands the ~ in PREFIX=~/x.
+install uninstall: export INSTALL_PREFIX = $(PREFIX)
+install uninstall: export INSTALL_DESTDIR = $(DESTDIR)
+LOCATE = absolute() { case $$1 in '' | /*) printf %s "$$1";; '~' | '~/'*) printf %s "$$HOME$${1\#?}";; *) printf %s "$$PWD/$$1";; esac; }; \
+	root=$$(absolute "$$INSTALL_DESTDIR")$$(absolute "$$INSTALL_PREFIX"); bin=$$root/bin; libexec=$$root/libexec/llmhost
+
+# Each file arrives by a rename, so a running gateway never finds one missing or half written.
 install: build
-	install -d '$(DESTDIR)$(PREFIX)/bin' '$(DESTDIR)$(PREFIX)/libexec/llmhost'
-	install -m 755 bin/llmhost '$(DESTDIR)$(PREFIX)/bin'
-	install -m 755 bin/plugins/* '$(DESTDIR)$(PREFIX)/libexec/llmhost'
+	@set -e; $(LOCATE); umask 022; mkdir -p "$$bin"; install -d -m 755 "$$libexec"; \
+	put() { install -m 755 "$$1/$$2" "$$3/.$$2.new"; mv -f "$$3/.$$2.new" "$$3/$$2"; }; \
+	for plugin in $(PLUGINS); do put bin/plugins $$plugin "$$libexec"; done; \
+	put bin llmhost "$$bin"; \
+	printf 'Installed %s, with its plugins in %s\n' "$$bin/llmhost" "$$libexec"
+
+uninstall:
+	@set -e; $(LOCATE); rm -f "$$bin/llmhost"; \
+	for plugin in $(PLUGINS); do rm -f "$$libexec/$$plugin"; done; \
+	if [ -d "$$libexec" ] && [ -z "$$(ls -A "$$libexec")" ]; then rmdir "$$libexec"; fi; \
+	printf 'There is now no %s, and none of its plugins in %s\n' "$$bin/llmhost" "$$libexec"
+
+dist:
+	CGO_ENABLED=0 go run -trimpath ./internal/dist -out '$(DIST)' -version '$(VERSION)' -time '$(SOURCE_DATE_EPOCH)' -platforms '$(PLATFORMS)' -- $(RELEASE)
+
+# Compiles and links for the other platforms, and keeps nothing. Optimizing would only take longer.
+cross:
+	@set -e; for platform in $(filter-out $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH),$(PLATFORMS)); do \
+		echo "compiling for $$platform"; \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} CGO_ENABLED=0 GOGC=400 \
+			go build -gcflags 'all=-N -l -dwarf=false' $(RELEASE) ./host/cmd/llmhost ./plugins/...; \
+	done
 
 clean:
 	rm -rf bin dist
