@@ -55,8 +55,10 @@ func (h *Host) newCall(request *llm.Request, options CallOptions) *call {
 func (c *call) do(ctx context.Context) error {
 	c.host.calls.running.Add(1)
 	defer c.host.calls.running.Add(-1)
+	started := time.Now()
 	err := c.run(ctx)
 	c.journalEnd(err)
+	c.reportEnd(ctx, started, err)
 	return err
 }
 

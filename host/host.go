@@ -61,6 +61,9 @@ type Options struct {
 	Middleware []Middleware
 	// Recovery hooks are asked in order after a failed attempt, before recovery plugins.
 	Recovery []RecoveryHook
+	// OnCallEnd sees every call once it is over, on the caller's goroutine and with its context.
+	// The caller waits for it.
+	OnCallEnd func(context.Context, CallEnd)
 }
 
 // ConfigError is a mistake in the configuration, with its file, line and key.
