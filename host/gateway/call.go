@@ -44,6 +44,7 @@ func (g *Handler) call(w http.ResponseWriter, r *http.Request, d dialect.Dialect
 		problem = refusal(http.StatusBadRequest, llm.CodeInvalidRequest, "the header %s must be live or atomic", headerDelivery)
 	}
 	if problem != nil {
+		g.metrics.Refused(problem.Status)
 		refuse(w, d, *problem)
 		return
 	}
@@ -64,6 +65,7 @@ func (g *Handler) call(w http.ResponseWriter, r *http.Request, d dialect.Dialect
 		ID: meta.ID, Source: r.Pattern, RetryUntil: meta.Created.Add(settings.RetryWindow),
 		Adapt: x.adapt, OnAttempt: x.onAttempt, OnEvent: x.onEvent, OnIdle: x.client.flush, Committed: x.blocks.began,
 	})
+	g.count(result, err, meta.Created)
 	if err != nil {
 		x.fail(result, err)
 	} else {

@@ -13,6 +13,7 @@ import (
 	"github.com/llmhost/llmhost/host/gateway/internal/chat"
 	"github.com/llmhost/llmhost/host/gateway/internal/dialect"
 	"github.com/llmhost/llmhost/host/gateway/internal/messages"
+	"github.com/llmhost/llmhost/host/gateway/internal/metrics"
 	"github.com/llmhost/llmhost/host/gateway/internal/responses"
 	"github.com/llmhost/llmhost/sdk/llm"
 )
@@ -41,6 +42,7 @@ type Handler struct {
 	mux     *http.ServeMux
 	load    load
 	models  modelList
+	metrics *metrics.Metrics
 }
 
 // New returns a gateway onto h. The token is read now; delivery and the retry window follow the configuration.
@@ -55,12 +57,15 @@ func New(h *host.Host, options Options) (*Handler, error) {
 	options.ClientTimeout = cmp.Or(options.ClientTimeout, time.Minute)
 
 	g := &Handler{host: h, options: options, guard: newGuard(options.Token), mux: http.NewServeMux()}
+	g.metrics = g.newMetrics()
+	g.handle("GET", "/metrics", chat.Dialect(), g.serveMetrics)
 	g.handle("POST", "/v1/chat/completions", chat.Dialect(), g.call)
 	g.handle("POST", "/v1/responses", responses.Dialect(), g.call)
 	g.handle("POST", "/v1/messages", messages.Dialect(), g.call)
 	g.handle("POST", "/v1/messages/count_tokens", messages.Dialect(), g.countTokens)
 	g.handle("GET", "/v1/models", chat.Dialect(), g.listModels)
 	g.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, []byte(`{"status":"ok"}`)) })
+	g.handleStatus()
 	g.handle("", "/", chat.Dialect(), nil)
 	return g, nil
 }
@@ -90,6 +95,7 @@ func (g *Handler) handle(method, path string, d dialect.Dialect, serve func(http
 			serve(w, r, d)
 			return
 		}
+		g.metrics.Refused(problem.Status)
 		if r.Header.Get("Anthropic-Version") != "" && method != http.MethodPost {
 			refuse(w, messages.Dialect(), *problem) // The path names no dialect.
 			return
