@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/llmhost/llmhost/host"
 	"github.com/llmhost/llmhost/host/internal/cli/terminal"
+	"github.com/llmhost/llmhost/host/internal/tracing"
 )
 
 // stopGrace is how long a command has to end after a signal. One that is stuck in
@@ -29,6 +31,9 @@ type app struct {
 	configFile string
 	pluginDirs []string
 	logLevel   logLevel
+	logFormat  logFormat
+	// tracer is nil while tracing is off.
+	tracer *tracing.Tracer
 
 	// extraGrace is the time.Duration that a command adds to stopGrace, to finish its work.
 	extraGrace atomic.Int64
@@ -42,11 +47,12 @@ func Main() int {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, console: terminal.New(os.Stdout, os.Stderr), logLevel: logLevel(hclog.Warn)}
+	a.logFormat = cmp.Or(logFormat(os.Getenv("LLMHOST_LOG_FORMAT")), logText)
 	ctx := a.watchSignals()
 	done := make(chan exitStatus, 1)
 	go func() {
-		err := a.rootCommand().ExecuteContext(ctx)
-		done <- a.exit(err, ctx.Err() != nil)
+		cmd, err := a.rootCommand().ExecuteContextC(ctx)
+		done <- a.exit(a.endTelemetry(cmd, err), ctx.Err() != nil)
 	}()
 	defer context.AfterFunc(ctx, func() {
 		time.Sleep(stopGrace)
@@ -63,6 +69,8 @@ func (a *app) rootCommand() *cobra.Command {
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
+
+		PersistentPreRunE: a.startTelemetry,
 	}
 	root.SetVersionTemplate("llmhost {{.Version}}\n")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
@@ -72,8 +80,10 @@ func (a *app) rootCommand() *cobra.Command {
 	flags.StringVar(&a.configFile, "config", "", "the configuration `file` (default: $LLMHOST_CONFIG, else your own llmhost.yaml)")
 	flags.StringArrayVar(&a.pluginDirs, "plugins", nil, "a `folder` to load plugins from, in place of the usual ones; may be repeated")
 	flags.Var(&a.logLevel, "log-level", "trace, debug, info, warn, error or off")
+	flags.Var(&a.logFormat, "log-format", "text or json; $LLMHOST_LOG_FORMAT sets the default")
 	_ = root.MarkPersistentFlagDirname("plugins") // Fails only for a flag that does not exist.
 	completeWith(root, "log-level", "trace", "debug", "info", "warn", "error", "off")
+	completeWith(root, "log-format", string(logText), string(logJSON))
 
 	root.AddCommand(a.runCommand(), a.chatCommand(), a.sessionsCommand(), a.logCommand(),
 		a.serveCommand(), a.pluginsCommand(), a.modelsCommand(), a.doctorCommand(),
@@ -82,13 +92,17 @@ func (a *app) rootCommand() *cobra.Command {
 }
 
 func (a *app) hostOptions() host.Options {
-	return host.Options{
+	options := host.Options{
 		ConfigFile: a.configFile,
 		PluginDirs: a.pluginDirs,
 		Journal:    true,
 		Lazy:       true,
-		Logger:     hclog.New(&hclog.LoggerOptions{Level: hclog.Level(a.logLevel), Output: a.console, TimeFormat: "15:04:05.000"}),
+		Logger:     a.logger(hclog.Level(a.logLevel)),
 	}
+	if a.tracer != nil {
+		options.OnCallEnd = a.tracer.Record
+	}
+	return options
 }
 
 // withHost gives use a host, and stops its plugins afterwards.

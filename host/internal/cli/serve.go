@@ -67,6 +67,7 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 
 	options := a.hostOptions()
 	options.Lazy = false
+	logCalls(&options)
 	h, err := host.Open(options)
 	if err != nil {
 		return err
@@ -82,12 +83,21 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 		return err
 	}
 	s := &service{host: h, log: options.Logger, server: &http.Server{
-		Handler: handler, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
+		Handler: a.traced(handler), ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
 		ErrorLog: options.Logger.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Warn}),
 	}}
+	if withdraw, err := announce(h.Paths(), localURL(listener.Addr())); err != nil {
+		s.log.Warn("`llmhost plugins` will need --gateway to find this gateway", "error", err)
+	} else {
+		defer withdraw()
+	}
 	failed := make(chan error, 1)
 	go func() { failed <- s.server.Serve(listener) }()
-	a.welcome(listener.Addr(), settings.TokenEnv, h.Routes(ctx))
+	if a.logFormat == logJSON {
+		logWelcome(s.log, listener.Addr(), h.Routes(ctx))
+	} else {
+		a.welcome(listener.Addr(), settings.TokenEnv, h.Routes(ctx))
+	}
 	for {
 		select {
 		case <-hangUps:
@@ -135,7 +145,7 @@ func (s *service) drain(ctx context.Context, limit time.Duration) {
 	defer stop()
 	patience, cancel := context.WithTimeout(patience, limit)
 	defer cancel()
-	s.log.Info("draining; a second signal aborts the calls in flight", "limit", limit)
+	s.log.Info("draining; a second signal aborts the calls in flight", "limit", limit.String())
 	if s.server.Shutdown(patience) == nil {
 		return
 	}
