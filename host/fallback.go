@@ -67,3 +67,14 @@ func (d *demoted) order(targets []target) []target {
 	last := slices.DeleteFunc(slices.Clone(targets), func(t target) bool { return !isDemoted(t) })
 	return append(slices.DeleteFunc(targets, isDemoted), last...)
 }
+
+func (d *demoted) rests() (rests []Rest) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for t, until := range d.until {
+		if time.Now().Before(until) {
+			rests = append(rests, Rest{Route: t.route, Model: t.model, Until: until})
+		}
+	}
+	return rests
+}

@@ -99,20 +99,24 @@ func (h *Host) Routes(ctx context.Context) []RouteInfo {
 	h.supervisor.StartAll(ctx)
 	var infos []RouteInfo
 	for _, r := range h.supervisor.Routes(ctx) {
-		info := RouteInfo{
-			Name: r.Name, DefaultModel: r.Offer().DefaultModel, KeyEnv: slices.Clone(r.KeyEnv()),
-			Configured: r.Configured, UserRetry: r.Retry, Problem: r.Problem,
-		}
-		if r.Owner != nil {
-			info.Plugin, info.AdapterRetry = r.Owner.Name(), r.ProviderRetry()
-			if info.Policy, info.Problem = r.Policy(); info.Problem == nil {
-				info.Problem = r.Owner.Status().Problem
-			}
-		}
-		info.Live = info.Problem == nil && h.isLive(r)
-		infos = append(infos, info)
+		infos = append(infos, h.routeInfo(r))
 	}
 	return infos
+}
+
+func (h *Host) routeInfo(r supervisor.Route) RouteInfo {
+	info := RouteInfo{
+		Name: r.Name, DefaultModel: r.Offer().DefaultModel, KeyEnv: slices.Clone(r.KeyEnv()),
+		Configured: r.Configured, UserRetry: r.Retry, Problem: r.Problem,
+	}
+	if r.Owner != nil {
+		info.Plugin, info.AdapterRetry = r.Owner.Name(), r.ProviderRetry()
+		if info.Policy, info.Problem = r.Policy(); info.Problem == nil {
+			info.Problem = r.Owner.Status().Problem
+		}
+	}
+	info.Live = info.Problem == nil && h.isLive(r)
+	return info
 }
 
 // Problems lists the changes that were rejected, and what is wrong with the plugins,

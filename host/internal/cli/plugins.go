@@ -2,104 +2,93 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/llmhost/llmhost/host"
 	"github.com/llmhost/llmhost/host/internal/cli/terminal"
+	"github.com/llmhost/llmhost/host/internal/status"
 )
 
 type inventory struct {
-	Plugins []pluginEntry `json:"plugins"`
-	Routes  []routeEntry  `json:"routes"`
-}
-
-type pluginEntry struct {
-	Name    string           `json:"name"`
-	Version string           `json:"version"`
-	Path    string           `json:"path"`
-	SHA256  string           `json:"sha256"`
-	State   host.PluginState `json:"state"`
-	Roles   []string         `json:"roles"`
-	Routes  []string         `json:"routes"`
-	Problem string           `json:"problem,omitempty"`
-}
-
-type routeEntry struct {
-	Name         string   `json:"name"`
-	Plugin       string   `json:"plugin"`
-	Live         bool     `json:"live"`
-	Configured   bool     `json:"configured"`
-	DefaultModel string   `json:"defaultModel,omitempty"`
-	KeyEnv       []string `json:"apiKeyEnv"`
-	Stored       []string `json:"storedAccounts"`
-	Policy       *policy  `json:"retryPolicy,omitempty"`
-	Problem      string   `json:"problem,omitempty"`
+	// Gateway is the one that was asked, or "" if this command started the plugins itself.
+	Gateway string `json:"gateway,omitempty"`
+	status.Running
 }
 
 func (a *app) pluginsCommand() *cobra.Command {
 	var asJSON bool
+	var gatewayURL string
 	cmd := &cobra.Command{
 		Use:   "plugins",
 		Short: "List the plugins, their routes, keys and retry policies",
-		Args:  cobra.NoArgs,
+		Long: `List the plugins, their routes, keys and retry policies. If ` + "`llmhost serve`" + ` is running with
+the same configuration file and plugin folders, this shows its live state.`,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return a.withHost(func(h *host.Host) error {
-				routes := h.Routes(cmd.Context()) // First, because it starts the plugins and so finds their state.
-				found := takeInventory(h.Plugins(cmd.Context()), routes, storedAccounts(cmd.Context(), h))
-				if err := cmd.Context().Err(); err != nil {
+				found, err := a.takeInventory(cmd.Context(), h, gatewayURL)
+				if err := cmp.Or(cmd.Context().Err(), err); err != nil {
 					return err
 				}
 				if asJSON {
 					return printJSON(a.stdout, found)
 				}
-				return found.report(h.Paths()).print(a.stdout)
+				return found.report().print(a.stdout)
 			})
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, with every route in full")
+	cmd.Flags().StringVar(&gatewayURL, "gateway", "", "ask the gateway at this `URL`, with the token that gateway.tokenEnv names")
 	cmd.AddCommand(a.pluginsNewCommand())
 	cmd.AddCommand(a.pluginsCheckCommand(), a.pluginsInstallCommand(), a.pluginsRemoveCommand())
 	return cmd
 }
 
-func takeInventory(plugins []host.PluginInfo, routes []host.RouteInfo, stored map[string][]string) inventory {
-	found := inventory{Plugins: []pluginEntry{}, Routes: []routeEntry{}}
-	owned := map[string][]string{}
-	for _, r := range routes {
-		found.Routes = append(found.Routes, routeEntry{
-			r.Name, r.Plugin, r.Live, r.Configured, r.DefaultModel, orEmpty(r.KeyEnv), orEmpty(stored[r.Name]), effectivePolicy(r), errorText(r.Problem),
-		})
-		owned[r.Plugin] = append(owned[r.Plugin], r.Name)
+func (a *app) takeInventory(ctx context.Context, h *host.Host, gatewayURL string) (inventory, error) {
+	token := h.GatewaySettings().Token
+	if gatewayURL != "" {
+		return askGateway(ctx, gatewayURL, token)
 	}
-	for _, p := range plugins {
-		roles := []string{}
-		if p.Adapter {
-			roles = append(roles, "adapter")
+	own := status.Describe(h)
+	for _, address := range announced(h.Paths()) {
+		found, err := askGateway(ctx, address, token)
+		if err != nil {
+			a.console.Say(terminal.Warn, terminal.Line("A gateway is running, but "+err.Error()))
+		} else if slices.Equal(found.PluginDirs, own.PluginDirs) { // Not in the announcement, since a reload may change them.
+			return found, nil
 		}
-		if p.Recovery {
-			roles = append(roles, "recovery")
-		}
-		found.Plugins = append(found.Plugins, pluginEntry{p.Name, p.Version, p.Path, p.SHA256, p.State, roles, orEmpty(owned[p.Name]), errorText(p.Problem)})
 	}
-	return found
+	h.Routes(ctx) // It starts the plugins, and so finds their state.
+	return inventory{Running: status.Describe(h)}, nil
 }
 
-func (found inventory) report(paths host.Paths) *report {
+func (found inventory) report() *report {
 	var r report
-	if len(found.Plugins) == 0 {
-		r.line("There are no plugins in " + join(paths.PluginDirs) + ".")
+	row := func(cells []string, _ ...string) { r.row(cells...) }
+	if found.Gateway == "" {
+		r.line("This is a fresh start of the plugins, not a running gateway's state.\n")
 	} else {
-		r.row("PLUGIN", "VERSION", "SHA-256", "STATE", "ROLES", "ROUTES")
+		r.line("This is the live state of the gateway at " + found.Gateway + ".\n")
+		row = func(cells []string, live ...string) { r.row(slices.Insert(cells, 4, live...)...) }
+	}
+	if len(found.Plugins) == 0 {
+		r.line("There are no plugins in " + join(found.PluginDirs) + ".")
+	} else {
+		row([]string{"PLUGIN", "VERSION", "SHA-256", "STATE", "ROLES", "ROUTES"}, "GENERATION", "RESTARTS", "STREAMS")
 	}
 	for _, p := range found.Plugins {
 		routes := cmp.Or(join(p.Routes), "-")
 		if len(p.Routes) > 4 {
 			routes = count(len(p.Routes), "route")
 		}
-		r.row(p.Name, cmp.Or(p.Version, "-"), fmt.Sprintf("%.12s", cmp.Or(p.SHA256, "-")), string(p.State), cmp.Or(join(p.Roles), "-"), routes)
+		row([]string{p.Name, cmp.Or(p.Version, "-"), fmt.Sprintf("%.12s", cmp.Or(p.SHA256, "-")), string(p.State), cmp.Or(join(p.Roles), "-"), routes},
+			strconv.Itoa(p.Generation), strconv.Itoa(p.Restarts), strconv.Itoa(p.Streams))
 	}
 	for _, p := range found.Plugins {
 		if p.Problem != "" {
@@ -109,7 +98,7 @@ func (found inventory) report(paths host.Paths) *report {
 	var folded []string
 	for _, route := range found.Routes {
 		if route.Live || route.Configured || len(route.Stored) > 0 || route.Problem != "" {
-			route.describe(&r)
+			r.route(route)
 		} else {
 			folded = append(folded, fmt.Sprintf("%s (%s)", route.Name, cmp.Or(strings.Join(route.KeyEnv, " or "), "not configured")))
 		}
@@ -120,7 +109,7 @@ func (found inventory) report(paths host.Paths) *report {
 	return &r
 }
 
-func (route routeEntry) describe(r *report) {
+func (r *report) route(route status.Route) {
 	switch {
 	case route.Problem != "":
 		r.line(fmt.Sprintf("\nRoute %s cannot serve: %s", route.Name, route.Problem))
@@ -132,9 +121,9 @@ func (route routeEntry) describe(r *report) {
 	default:
 		r.line(fmt.Sprintf("\nRoute %s has no key set", route.Name))
 	}
-	r.line(fmt.Sprintf("  %s gets %s", route.Plugin, route.credentials()))
+	r.line(fmt.Sprintf("  %s gets %s", route.Plugin, credentialSources(route)))
 	if route.Policy != nil {
-		route.Policy.describe(r)
+		r.policy(route.Policy)
 	}
 }
 
@@ -148,7 +137,7 @@ func liveRoutes(routes []host.RouteInfo) []string {
 	return names
 }
 
-func (route routeEntry) credentials() string {
+func credentialSources(route status.Route) string {
 	var sources []string
 	if len(route.KeyEnv) > 0 {
 		sources = append(sources, "the key in "+strings.Join(route.KeyEnv, " or "))

@@ -13,6 +13,7 @@ import (
 // welcome says where the gateway is and how to point a client at it. It names the token's variable, never its value.
 func (a *app) welcome(address net.Addr, tokenEnv string, routes []host.RouteInfo) {
 	a.console.Say(terminal.Bold, "The gateway listens on http://"+address.String())
+	a.console.Say(terminal.Plain, "Its status page is "+localURL(address)+"/")
 	if live := liveRoutes(routes); len(live) > 0 {
 		a.console.Say(terminal.Plain, terminal.Line("Live routes: "+strings.Join(live, ", ")))
 	} else {

@@ -144,3 +144,12 @@ func (s *Supervisor) Routes(ctx context.Context) []Route {
 	c.start(ctx, (*Generation).isNew)
 	return c.routes()
 }
+
+// Known is Plugins and Routes as far as they are known. It starts nothing.
+func (s *Supervisor) Known() ([]*Generation, []Route) {
+	c := s.catalog.Load()
+	routes := c.routes()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Concat(c.plugins, s.draining), routes
+}
