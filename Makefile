@@ -17,8 +17,9 @@ RACE    := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
 NODE_MODULES = examples/node-chat/node_modules/.package-lock.json
 CLIENTS      = test/clients/node_modules/.package-lock.json
+PAGE         = test/page/node_modules/.package-lock.json
 
-.PHONY: build test test-postgres test-examples test-clients lint lint-examples demo generate install uninstall dist cross test-install clean
+.PHONY: build test test-postgres test-examples test-clients test-page lint lint-page lint-examples demo generate install uninstall dist cross test-install clean
 
 build:
 	$(GOBUILD) -o bin/ ./host/cmd/llmhost
@@ -46,6 +47,16 @@ test-clients: $(CLIENTS)
 test-install:
 	go test -count=1 -tags install ./test/install
 
+# Needs Node.js, and chromium on PATH.
+test-page: $(PAGE)
+	go test -count=1 -tags page ./test/page
+
+lint-page: $(PAGE)
+	cd test/page && npm run --silent lint
+
+$(PAGE): test/page/package-lock.json
+	cd test/page && npm ci --include=dev --no-audit --no-fund --ignore-scripts
+
 # Needs Node.js, ruff and mypy.
 lint-examples: $(NODE_MODULES)
 	cd examples/node-chat && npm run --silent lint
@@ -60,7 +71,7 @@ $(CLIENTS): test/clients/package.json
 	touch $@
 
 lint:
-	go vet -tags examples,clients,install ./...
+	go vet -tags page,examples,clients,install ./...
 	$(GOLANGCI) run
 	$(BUF) lint
 

@@ -51,11 +51,11 @@ func (s *served) shows(path string, status int, phrases ...string) string {
 }
 
 // showsSoon asks until the answer has a phrase.
-func (s *served) showsSoon(path, phrase string) string {
+func (s *served) showsSoon(path, phrase string) {
 	s.tb.Helper()
 	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(20 * time.Millisecond) {
 		if got, _ := s.look(path); strings.Contains(got.stdout, phrase) {
-			return got.stdout
+			return
 		} else if time.Now().After(deadline) {
 			s.tb.Fatalf("%q is missing from:\n%s", phrase, got.stdout)
 		}

@@ -124,5 +124,5 @@ func write(w http.ResponseWriter, status int, contentType string, body []byte) {
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Cache-Control", "no-store")
 	w.WriteHeader(status)
-	_, _ = w.Write(body) // A client that has left needs no answer.
+	_, _ = w.Write(body) //nolint:gosec // It is JSON or an embedded file, and a client that has left needs no answer.
 }
