@@ -7,13 +7,17 @@ PLUGINS    = $(notdir $(wildcard plugins/*))
 # Archives carry the commit's time, so that packing it again gives the same bytes.
 SOURCE_DATE_EPOCH ?= $(shell git log -1 --format=%ct 2>/dev/null || echo 946684800)
 
-RELEASE  = -trimpath -ldflags '-s -w -X github.com/llmhost/llmhost/internal/buildinfo.stamped=$(VERSION)'
+RELEASE  = -ldflags '-s -w -X github.com/llmhost/llmhost/internal/buildinfo.stamped=$(VERSION)'
 # The host refuses a plugin that other users can write to.
-GOBUILD  = umask 022 && CGO_ENABLED=0 go build $(RELEASE)
+GOBUILD  = umask 022 && go build $(RELEASE)
 BUF      = go tool -modfile=tools/buf/go.mod buf
 GOLANGCI = go tool -modfile=tools/lint/go.mod golangci-lint
 # The race detector needs a C compiler, which a machine with only Go and make lacks.
-RACE    := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+RACETEST := $(if $(filter 1,$(shell go env CGO_ENABLED)),CGO_ENABLED=1 go test -race,go test) -count=1
+
+# All else builds as a release does, so that each package is compiled once.
+export CGO_ENABLED = 0
+export GOFLAGS += -trimpath
 
 NODE_MODULES = examples/node-chat/node_modules/.package-lock.json
 CLIENTS      = test/clients/node_modules/.package-lock.json
@@ -27,12 +31,12 @@ build:
 
 # Tests build and run programs, whose sources the test cache would not notice.
 test:
-	go test -count=1 $(RACE) ./...
+	$(RACETEST) ./...
 
 # The suites of the journal and the conversations, on a throwaway server. Needs Debian's postgresql.
 test-postgres:
 	pg_virtualenv -t sh -c 'export LLMHOST_TEST_POSTGRES="postgres://$$PGUSER:$$PGPASSWORD@$$PGHOST:$$PGPORT/postgres" && \
-		go test -count=1 $(RACE) ./host/journal ./test/sessions && go test -count=1 $(RACE) -run Replicas ./host/cmd/llmhost'
+		$(RACETEST) ./host/journal ./test/sessions && $(RACETEST) -run Replicas ./host/cmd/llmhost'
 
 # Needs Node.js, and a Python with grpcio and grpcio-tools.
 test-examples: $(NODE_MODULES)
@@ -104,13 +108,13 @@ uninstall:
 	printf 'There is now no %s, and none of its plugins in %s\n' "$$bin/llmhost" "$$libexec"
 
 dist:
-	CGO_ENABLED=0 go run -trimpath ./internal/dist -out '$(DIST)' -version '$(VERSION)' -time '$(SOURCE_DATE_EPOCH)' -platforms '$(PLATFORMS)' -- $(RELEASE)
+	go run ./internal/dist -out '$(DIST)' -version '$(VERSION)' -time '$(SOURCE_DATE_EPOCH)' -platforms '$(PLATFORMS)' -- $(RELEASE)
 
 # Compiles and links for the other platforms, and keeps nothing. Optimizing would only take longer.
 cross:
 	@set -e; for platform in $(filter-out $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH),$(PLATFORMS)); do \
 		echo "compiling for $$platform"; \
-		GOOS=$${platform%/*} GOARCH=$${platform#*/} CGO_ENABLED=0 GOGC=400 \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} GOGC=400 \
 			go build -gcflags 'all=-N -l -dwarf=false' $(RELEASE) ./host/cmd/llmhost ./plugins/...; \
 	done
 

@@ -20,11 +20,13 @@ func Build(packages ...string) (*Programs, error) {
 	if err != nil {
 		return nil, err
 	}
-	args := []string{"build", "-ldflags=-s -w", "-o", dir + string(filepath.Separator)}
+	args := []string{"build", "-trimpath", "-ldflags=-s -w", "-o", dir + string(filepath.Separator)}
 	for _, p := range packages {
 		args = append(args, path.Join("github.com/llmhost/llmhost", p))
 	}
-	if output, err := exec.Command("go", args...).CombinedOutput(); err != nil {
+	build := exec.Command("go", args...)
+	build.Env = append(os.Environ(), "CGO_ENABLED=0") // As make build does, whose cache this shares.
+	if output, err := build.CombinedOutput(); err != nil {
 		_ = os.RemoveAll(dir)
 		return nil, fmt.Errorf("go build: %w\n%s", err, output)
 	}
