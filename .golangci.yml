@@ -28,6 +28,8 @@ linters:
     rules:
       - path: _test\.go|/testdata/
         linters: [gosec]
+      - path: _test\.go
+        text: "stringsbuilder:"
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

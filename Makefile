@@ -11,13 +11,18 @@ RELEASE  = -ldflags '-s -w -X github.com/llmhost/llmhost/internal/buildinfo.stam
 # The host refuses a plugin that other users can write to.
 GOBUILD  = umask 022 && go build $(RELEASE)
 BUF      = go tool -modfile=tools/buf/go.mod buf
-GOLANGCI = go tool -modfile=tools/lint/go.mod golangci-lint
-# The race detector needs a C compiler, which a machine with only Go and make lacks.
-RACETEST := $(if $(filter 1,$(shell go env CGO_ENABLED)),CGO_ENABLED=1 go test -race,go test) -count=1
+GOLANGCI = $(shell go tool -modfile=tools/lint/go.mod -n golangci-lint)
 
-# All else builds as a release does, so that each package is compiled once.
+# Compiling is most of the time that checks take, so they share two sets of flags. Programs are
+# built as for a release. Tests and linters get the race detector, if there is a C compiler for it.
+HAS_CC := $(shell go env CGO_ENABLED)
 export CGO_ENABLED = 0
-export GOFLAGS += -trimpath
+export GOFLAGS += -trimpath -gcflags=all=-dwarf=false
+# The official SDKs, which tests use as clients, would take minutes to optimize and instrument.
+CHECKED  = $(if $(filter 1,$(HAS_CC)),-race) $(foreach sdk,openai anthropics,'-gcflags=github.com/$(sdk)/...=-N -l -dwarf=false -race=false')
+RACETEST = CGO_ENABLED=$(HAS_CC) go test $(CHECKED) -vet=off -count=1
+GOTEST   = go test -vet=off -count=1
+TAGS     = chaos,clients,examples,install,page
 
 NODE_MODULES = examples/node-chat/node_modules/.package-lock.json
 CLIENTS      = test/clients/node_modules/.package-lock.json
@@ -40,20 +45,20 @@ test-postgres:
 
 # Needs Node.js, and a Python with grpcio and grpcio-tools.
 test-examples: $(NODE_MODULES)
-	go test -count=1 -tags examples ./test/examples
+	$(GOTEST) -tags examples ./test/examples
 
 # Needs Linux, Node.js, unshare and ip. The agents run where there is only loopback.
 test-clients: $(CLIENTS)
 	go mod download
-	go test -count=1 -tags clients -exec "unshare -rn sh -c 'ip link set lo up && exec \"\$$@\"' sh" ./test/clients
+	$(GOTEST) -tags clients -exec "unshare -rn sh -c 'ip link set lo up && exec \"\$$@\"' sh" ./test/clients
 
 # Needs git, tar and sha256sum. The clone that it installs from has only what is committed.
 test-install:
-	go test -count=1 -tags install ./test/install
+	$(GOTEST) -tags install ./test/install
 
 # Needs Node.js, and chromium on PATH.
 test-page: $(PAGE)
-	go test -count=1 -tags page ./test/page
+	$(GOTEST) -tags page ./test/page
 
 lint-page: $(PAGE)
 	cd test/page && npm run --silent lint
@@ -75,8 +80,8 @@ $(CLIENTS): test/clients/package.json
 	touch $@
 
 lint:
-	go vet -tags page,examples,clients,install ./...
-	$(GOLANGCI) run
+	CGO_ENABLED=$(HAS_CC) go vet $(CHECKED) -tags $(TAGS) ./...
+	CGO_ENABLED=$(HAS_CC) GOFLAGS="$(GOFLAGS) $(CHECKED)" $(GOLANGCI) run --build-tags $(TAGS)
 	$(BUF) lint
 
 demo: build

@@ -49,7 +49,14 @@ func Text(s string) string {
 
 // Int32 narrows n, saturating.
 func Int32(n int) int32 {
-	return int32(min(max(n, math.MinInt32), math.MaxInt32))
+	switch {
+	case n > math.MaxInt32:
+		return math.MaxInt32
+	case n < math.MinInt32:
+		return math.MinInt32
+	default:
+		return int32(n)
+	}
 }
 
 // Duration reads milliseconds, saturating.

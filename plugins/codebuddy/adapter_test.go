@@ -112,7 +112,9 @@ func wantFailure(t *testing.T, err error, code llm.Code, parts ...string) {
 
 func TestConforms(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "codebuddy.exe")
-	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", program, ".").CombinedOutput(); err != nil {
+	build := exec.CommandContext(t.Context(), "go", "build", "-o", program, ".")
+	build.Env = append(build.Environ(), "CGO_ENABLED=0")
+	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	plugintest.Test(t, program, plugintest.Options{})

@@ -204,7 +204,9 @@ func TestAMistakeNamesItsKey(t *testing.T) {
 
 func TestConforms(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "llm-pi-ai.exe")
-	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", program, ".").CombinedOutput(); err != nil {
+	build := exec.CommandContext(t.Context(), "go", "build", "-o", program, ".")
+	build.Env = append(build.Environ(), "CGO_ENABLED=0")
+	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	plugintest.Test(t, program, plugintest.Options{Route: "custom", Settings: `{"api":"openai-completions"}`})

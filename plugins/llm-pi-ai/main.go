@@ -7,7 +7,7 @@ import (
 	"github.com/llmhost/llmhost/sdk/provider"
 )
 
-//go:generate go test -run=^TestTheManualIsCurrent$ . -update
+//go:generate go test -vet=off -run=^TestTheManualIsCurrent$ . -update
 
 func main() {
 	client, facts := provider.NewClient(), newCatalogue()

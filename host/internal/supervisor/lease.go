@@ -73,7 +73,7 @@ func (g *Generation) admit(lease *Lease) bool {
 func (g *Generation) spareFor(deaths int) *slot {
 	var best *slot
 	fewest := math.MaxInt
-	for _, i := range rand.Perm(len(g.spares)) { //nolint:gosec // Spreading load needs no secrecy.
+	for _, i := range rand.Perm(len(g.spares)) {
 		peers := 0
 		for _, other := range g.spares[i].suspects {
 			if other >= deaths {
