@@ -28,7 +28,7 @@ NODE_MODULES = examples/node-chat/node_modules/.package-lock.json
 CLIENTS      = test/clients/node_modules/.package-lock.json
 PAGE         = test/page/node_modules/.package-lock.json
 
-.PHONY: build test test-postgres test-examples test-clients test-page lint lint-page lint-examples demo generate install uninstall dist cross test-install clean
+.PHONY: build test test-postgres test-examples test-clients test-page lint lint-page lint-examples bench chaos demo generate install uninstall dist cross test-install clean
 
 build:
 	$(GOBUILD) -o bin/ ./host/cmd/llmhost
@@ -83,6 +83,15 @@ lint:
 	CGO_ENABLED=$(HAS_CC) go vet $(CHECKED) -tags $(TAGS) ./...
 	CGO_ENABLED=$(HAS_CC) GOFLAGS="$(GOFLAGS) $(CHECKED)" $(GOLANGCI) run --build-tags $(TAGS)
 	$(BUF) lint
+
+# Both need Linux. BENCH takes flags such as -only Memory.
+bench: build
+	go run ./test/bench $(BENCH)
+
+CALLS ?= 10000
+SEED  ?= 1
+chaos:
+	$(GOTEST) -tags chaos -v -timeout 30m ./test/chaos -calls $(CALLS) -seed $(SEED)
 
 demo: build
 	bin/llmhost demo

@@ -9,7 +9,7 @@ import (
 
 //go:embed go.mod go.sum proto/llmhost/v1
 //go:embed sdk/*.go sdk/*/*.go sdk/*/*/*.go sdk/*/*/*/*.go
-//go:embed internal/buildinfo/*.go internal/launch/*.go internal/protocol/*.go
+//go:embed internal/buildinfo/*.go internal/heap/*.go internal/jsontext/*.go internal/launch/*.go internal/protocol/*.go
 //go:embed examples/proto/health.proto examples/go-chat/*.go
 //go:embed examples/python-chat/*.py examples/python-chat/*.toml examples/python-chat/*.txt
 //go:embed examples/node-chat/*.*js examples/node-chat/*.json examples/node-chat/*.ts examples/node-chat/.npmrc

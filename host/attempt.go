@@ -12,7 +12,6 @@ import (
 	"github.com/llmhost/llmhost/host/internal/supervisor"
 	"github.com/llmhost/llmhost/internal/launch"
 	"github.com/llmhost/llmhost/internal/protocol"
-	pb "github.com/llmhost/llmhost/proto/llmhost/v1"
 	"github.com/llmhost/llmhost/sdk/llm"
 )
 
@@ -82,11 +81,7 @@ func (a *attempt) run(ctx context.Context, request *llm.Request) *llm.Failure {
 	clock := newStreamClock(a.lease.IdleTimeout, a.lease.StallTimeout, cancel)
 
 	clock.start()
-	stream, err := a.process.Stream(rpc, &pb.StreamRequest{
-		Route:      a.target.route,
-		Request:    protocol.RequestToProto(a.outgoing(request)),
-		Credential: protocol.CredentialToProto(a.credential),
-	})
+	stream, err := a.process.Open(rpc, &protocol.Call{Route: a.target.route, Request: a.outgoing(request), Credential: a.credential})
 	clock.stop()
 	if err == nil {
 		failure, err = a.receive(stream, clock)
@@ -111,19 +106,16 @@ func (a *attempt) run(ctx context.Context, request *llm.Request) *llm.Failure {
 
 // receive relays chunks until the stream ends with an error (io.EOF too), a chunk is
 // refused with a failure, or the consumer leaves.
-func (a *attempt) receive(stream grpc.ServerStreamingClient[pb.StreamResponse], clock *streamClock) (*llm.Failure, error) {
+func (a *attempt) receive(stream grpc.ClientStream, clock *streamClock) (*llm.Failure, error) {
+	var batch protocol.Batch
 	for {
 		clock.start()
-		batch, err := stream.Recv()
+		err := stream.RecvMsg(&batch)
 		clock.stop()
 		if err != nil {
 			return nil, err
 		}
-		for _, message := range batch.GetChunks() {
-			chunk := protocol.ChunkFromProto(message)
-			if chunk.Kind == "" {
-				continue
-			}
+		for _, chunk := range batch.Chunks {
 			if failure := a.check(&chunk); failure != nil {
 				return failure, nil
 			}

@@ -114,7 +114,7 @@ func Open(options Options) (_ *Host, err error) {
 	h.logins, h.rotation = credentials.NewStore(options.StateDir), credentials.NewRotation(options.StateDir)
 	h.refresher.Store, h.refresher.Log = h.logins, h.log
 	h.supervisor, err = supervisor.New(supervisor.Options{
-		Load: h.loadConfig, StateDir: options.StateDir, Attach: options.Getenv("LLMHOST_ATTACH"), Log: h.log, Redact: h.secrets.Redact,
+		Load: h.loadConfig, StateDir: options.StateDir, Attach: options.Getenv("LLMHOST_ATTACH"), Log: h.log, Redact: h.secrets.Redact, IsLive: h.isLive,
 		StartTimeout: cmp.Or(options.StartTimeout, defaultStartTimeout), DrainTimeout: cmp.Or(options.DrainTimeout, defaultDrainTimeout),
 	})
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
 
+	"github.com/llmhost/llmhost/internal/heap"
 	"github.com/llmhost/llmhost/internal/protocol"
 )
 
@@ -23,6 +24,7 @@ import (
 // Run by hand with --debug, as under a debugger, the plugin needs no host. It prints
 // the variable that makes one attach to it.
 func Serve(p Plugin) {
+	heap.Tune()
 	debug := slices.Contains(os.Args[1:], "--debug")
 	// The host reads the level of each JSON line and filters them.
 	log := hclog.New(&hclog.LoggerOptions{Output: os.Stderr, Level: hclog.Debug, JSONFormat: !debug})
@@ -31,7 +33,7 @@ func Serve(p Plugin) {
 		Plugins:         protocol.PluginSet(&server{plugin: p, log: log}),
 		Logger:          hclog.New(&hclog.LoggerOptions{Output: os.Stderr, Level: hclog.Warn, JSONFormat: !debug}),
 		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
-			return grpc.NewServer(append(options, grpc.MaxRecvMsgSize(protocol.MaxMessageBytes))...)
+			return grpc.NewServer(append(options, protocol.ServerOptions()...)...)
 		},
 	}
 	if debug {

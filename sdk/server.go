@@ -99,20 +99,20 @@ func (s *server) failure(ctx context.Context, method func(context.Context) error
 	return nil
 }
 
-func (s *server) Stream(request *pb.StreamRequest, stream grpc.ServerStreamingServer[pb.StreamResponse]) error {
-	adapter, err := adapterFor[Adapter](s, request.GetRoute())
+func (s *server) ServeCall(stream grpc.ServerStream) error {
+	var received protocol.Call
+	if err := stream.RecvMsg(&received); err != nil {
+		return err
+	}
+	adapter, err := adapterFor[Adapter](s, received.Route)
 	if err != nil {
 		return err
 	}
 	ctx := hclog.WithContext(stream.Context(), s.log)
-	call := &Call{
-		Route:      request.GetRoute(),
-		Request:    protocol.RequestFromProto(request.GetRequest()),
-		Credential: protocol.CredentialFromProto(request.GetCredential()),
-	}
-	request.Reset() // gRPC holds it until the stream ends, and with it the whole prompt.
+	call := &Call{Route: received.Route, Request: received.Request, Credential: received.Credential}
+	received = protocol.Call{} // Or it would hold the whole prompt until the stream ends.
 	send := func(batch []llm.Chunk) error {
-		err = stream.Send(&pb.StreamResponse{Chunks: protocol.Each(batch, protocol.ChunkToProto)})
+		err = stream.SendMsg(&protocol.Batch{Chunks: batch})
 		return err
 	}
 	Run(send, func(out *Writer) error {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/llmhost/llmhost/host"
@@ -41,6 +42,7 @@ type Handler struct {
 	guard   guard
 	mux     *http.ServeMux
 	load    load
+	bodies  sync.Pool // of *[]byte, for reading requests into
 	models  modelList
 	metrics *metrics.Metrics
 }

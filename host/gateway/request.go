@@ -20,8 +20,9 @@ const (
 	// maxHeldBytes limits the bodies of all calls in flight, since each is kept for its retries.
 	maxHeldBytes = 1 << 30
 	// trustedBytes is how much is allocated on a client's word alone.
-	trustedBytes  = 4 << 20
-	maxModelBytes = 512
+	trustedBytes   = 4 << 20
+	maxPooledBytes = 16 << 20
+	maxModelBytes  = 512
 	// linger is how long a client may go on sending a body that has been refused.
 	linger = 5 * time.Second
 )
@@ -45,14 +46,23 @@ func (g *Handler) admit(w http.ResponseWriter, r *http.Request, d dialect.Dialec
 	if g.load.calls.Add(1) > int64(g.options.MaxCalls) {
 		return nil, busy("the gateway has its limit of %d calls in flight", g.options.MaxCalls)
 	}
-	body, problem := g.readBody(w, r, t)
+	buffer, _ := g.bodies.Get().(*[]byte)
+	if buffer == nil {
+		buffer = new([]byte)
+	}
+	defer g.bodies.Put(buffer)
+	body, problem := g.readBody(w, r, t, *buffer)
 	if problem != nil {
 		return nil, problem
+	}
+	if cap(body) <= maxPooledBytes {
+		*buffer = body
 	}
 	document, err := jsondoc.Parse(body)
 	if err != nil {
 		return nil, invalid(err)
 	}
+	defer document.Release()
 	request := d.Parse(document, r.Header)
 	if len(request.Model) > maxModelBytes {
 		document.Get("model").Fail("is longer than %d bytes", maxModelBytes)
@@ -64,7 +74,7 @@ func (g *Handler) admit(w http.ResponseWriter, r *http.Request, d dialect.Dialec
 	return request, nil
 }
 
-func (g *Handler) readBody(w http.ResponseWriter, r *http.Request, t *ticket) ([]byte, *dialect.Problem) {
+func (g *Handler) readBody(w http.ResponseWriter, r *http.Request, t *ticket, buffer []byte) ([]byte, *dialect.Problem) {
 	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
 		return nil, refusal(http.StatusUnsupportedMediaType, llm.CodeInvalidRequest, "the gateway takes no compressed request")
 	}
@@ -72,7 +82,7 @@ func (g *Handler) readBody(w http.ResponseWriter, r *http.Request, t *ticket) ([
 		return nil, tooLarge()
 	}
 	controller := http.NewResponseController(w)
-	body := make([]byte, 0, min(max(r.ContentLength+1, 512), trustedBytes))
+	body := slices.Grow(buffer[:0], int(min(max(r.ContentLength+1, 512), trustedBytes)))
 	for {
 		if len(body) == cap(body) {
 			body = slices.Grow(body, max(int(r.ContentLength)+1, 2*len(body))-len(body))

@@ -1,47 +1,22 @@
-// Package jsontext escapes and unescapes JSON strings, eight bytes at a time. Nearly
-// all of a request is string, so these two loops decide what a large prompt costs.
+// Package jsontext escapes and unescapes JSON strings. Nearly all of a request
+// is string, so these two loops decide what a large prompt costs.
 package jsontext
 
 import (
 	"encoding/binary"
-	"math/bits"
+	"encoding/hex"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 	"unsafe"
 )
 
-const (
-	ones  = 0x0101010101010101
-	highs = 0x8080808080808080
+// The letters of the two-byte escapes, and the reverse.
+var (
+	escaped   = [256]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't'}
+	unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 )
-
-// specials sets the high bit of the word's first quote, backslash or control character.
-// Bits after that one may be wrong.
-func specials(word uint64) uint64 {
-	return (((word ^ ones*'"') - ones) | ((word ^ ones*'\\') - ones) | (word - ones*' ')) &^ word & highs
-}
-
-func isSpecial(c byte) bool { return c == '"' || c == '\\' || c < ' ' }
-
-// copyPlain copies src to dst up to the first special byte, and returns the count.
-// It may write up to seven bytes past that, and stops early if dst is full.
-func copyPlain(dst, src []byte) int {
-	n, limit := 0, min(len(dst), len(src))
-	for ; n+8 <= limit; n += 8 {
-		word := binary.LittleEndian.Uint64(src[n:])
-		binary.LittleEndian.PutUint64(dst[n:], word)
-		if found := specials(word); found != 0 {
-			return n + bits.TrailingZeros64(found)/8
-		}
-	}
-	for ; n < limit && !isSpecial(src[n]); n++ {
-		dst[n] = src[n]
-	}
-	return n
-}
 
 // AppendQuoted appends text as a JSON string. Bytes that are not UTF-8 become U+FFFD.
 func AppendQuoted(dst []byte, text string) []byte {
@@ -55,41 +30,40 @@ func AppendEscaped(dst []byte, text string) []byte {
 	}
 	src := unsafe.Slice(unsafe.StringData(text), len(text)) //nolint:gosec // It is only read.
 	for len(src) > 0 {
-		dst = slices.Grow(dst, len(src))
-		n := copyPlain(dst[len(dst):cap(dst)], src)
-		if dst = dst[:len(dst)+n]; n == len(src) {
-			break
+		if len(src) > readAhead {
+			dst = slices.Grow(dst, len(src)+writeAhead)
+			written, read := escapeBlocks(dst[len(dst):cap(dst)], src)
+			dst, src = dst[:len(dst)+written], src[read:]
 		}
-		switch c := src[n]; c {
-		case '"', '\\':
-			dst = append(dst, '\\', c)
-		case '\n':
-			dst = append(dst, '\\', 'n')
-		case '\t':
-			dst = append(dst, '\\', 't')
-		case '\r':
-			dst = append(dst, '\\', 'r')
-		default:
+		switch c := src[0]; {
+		case escaped[c] != 0:
+			dst = append(dst, '\\', escaped[c])
+		case c < ' ':
 			dst = append(dst, '\\', 'u', '0', '0', '0'+c>>4, "0123456789abcdef"[c&15])
+		default:
+			dst = append(dst, c)
 		}
-		src = src[n+1:]
+		src = src[1:]
 	}
 	return dst
 }
 
 // AppendUnquoted appends the text of the JSON string that src starts with, and returns the
 // length of that string. If it is not valid, the length is that of the part before the mistake.
+// It may write past the result, within the capacity of dst.
 func AppendUnquoted(dst, src []byte) (_ []byte, length int, ok bool) {
 	for at := 1; ; {
-		dst = slices.Grow(dst, 1)
-		n := copyPlain(dst[len(dst):cap(dst)], src[at:])
-		dst, at = dst[:len(dst)+n], at+n
+		if at+readAhead < len(src) && src[at] != '\\' { // Text that is all \u escapes gains nothing.
+			written, read := unescapeBlocks(dst[len(dst):cap(dst)], src[at:])
+			dst, at = dst[:len(dst)+written], at+read
+		}
 		switch {
 		case at == len(src) || src[at] < ' ':
 			return dst, at, false
 		case src[at] == '"':
 			return dst, at + 1, true
-		case src[at] != '\\': // dst was full.
+		case src[at] != '\\':
+			dst, at = append(dst, src[at]), at+1
 		case at+1 < len(src) && unescaped[src[at+1]] != 0:
 			dst, at = append(dst, unescaped[src[at+1]]), at+2
 		default:
@@ -101,8 +75,6 @@ func AppendUnquoted(dst, src []byte) (_ []byte, length int, ok bool) {
 		}
 	}
 }
-
-var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 
 // codePoint reads a \u escape, or a pair of them. Half a pair becomes U+FFFD when it is appended.
 func codePoint(src []byte) (r rune, size int) {
@@ -118,12 +90,12 @@ func codePoint(src []byte) (r rune, size int) {
 }
 
 func codeUnit(src []byte) rune {
+	var unit [2]byte
 	if len(src) < 6 || src[0] != '\\' || src[1] != 'u' {
 		return -1
 	}
-	unit, err := strconv.ParseUint(string(src[2:6]), 16, 16)
-	if err != nil {
+	if _, err := hex.Decode(unit[:], src[2:6]); err != nil {
 		return -1
 	}
-	return rune(unit)
+	return rune(binary.BigEndian.Uint16(unit[:]))
 }

@@ -7,6 +7,8 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
+
+	"github.com/llmhost/llmhost/internal/protocol"
 )
 
 // Attach connects to a plugin that someone else started, such as a debugger, by the
@@ -23,7 +25,7 @@ func Attach(handshake string) (*Process, error) {
 	if network == "unix" {
 		target = "unix:" + target
 	}
-	conn, err := grpc.NewClient(target, append(dialOptions(), grpc.WithTransportCredentials(insecure.NewCredentials()))...)
+	conn, err := grpc.NewClient(target, append(protocol.DialOptions(), grpc.WithTransportCredentials(insecure.NewCredentials()))...)
 	if err != nil {
 		return nil, fmt.Errorf("cannot be attached to: %w", err)
 	}

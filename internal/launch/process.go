@@ -49,6 +49,7 @@ type Spec struct {
 // Process is a running plugin and the connection to it.
 type Process struct {
 	pb.PluginServiceClient
+	conn   *grpc.ClientConn
 	health health.HealthClient
 	child  *child
 	// release frees the connection, once the process is gone.
@@ -71,7 +72,7 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 		Logger:           hclog.NewNullLogger(),
 		SyncStdout:       p.child.output.writer(),
 		SyncStderr:       p.child.output.writer(),
-		GRPCDialOptions:  dialOptions(),
+		GRPCDialOptions:  protocol.DialOptions(),
 		RunnerFunc: func(_ hclog.Logger, cmd *exec.Cmd, socketDir string) (runner.Runner, error) {
 			p.child.env, p.child.socketDir = cmd.Env, socketDir
 			return childRunner, nil
@@ -89,15 +90,17 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 	return p, nil
 }
 
-func dialOptions() []grpc.DialOption {
-	return []grpc.DialOption{
-		grpc.WithNoProxy(), grpc.WithDisableRetry(), grpc.WithIdleTimeout(0),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(protocol.MaxMessageBytes), grpc.MaxCallSendMsgSize(protocol.MaxMessageBytes)),
-	}
+func (p *Process) use(conn *grpc.ClientConn) {
+	p.conn, p.PluginServiceClient, p.health = conn, pb.NewPluginServiceClient(conn), health.NewHealthClient(conn)
 }
 
-func (p *Process) use(conn *grpc.ClientConn) {
-	p.PluginServiceClient, p.health = pb.NewPluginServiceClient(conn), health.NewHealthClient(conn)
+// Open is Stream for the types that [protocol.Codec] is quick with. Receive into a [protocol.Batch].
+func (p *Process) Open(ctx context.Context, call *protocol.Call) (grpc.ClientStream, error) {
+	stream, err := p.conn.NewStream(ctx, &grpc.StreamDesc{ServerStreams: true}, pb.PluginService_Stream_FullMethodName)
+	if err != nil {
+		return nil, err
+	}
+	return stream, stream.SendMsg(call) // With the one message, gRPC also ends our side.
 }
 
 func connect(client *plugin.Client) (conn *grpc.ClientConn, err error) {

@@ -4,6 +4,7 @@ package protocol
 
 import (
 	"context"
+	"slices"
 
 	"github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
@@ -11,13 +12,14 @@ import (
 	pb "github.com/llmhost/llmhost/proto/llmhost/v1"
 )
 
-// MaxMessageBytes replaces gRPC's 4 MiB. It is twice the largest body that the
-// gateway takes, and still small enough to refuse a runaway message.
-const MaxMessageBytes = 128 << 20
-
 // Handshake is what go-plugin compares before it connects.
 func Handshake() plugin.HandshakeConfig {
 	return plugin.HandshakeConfig{ProtocolVersion: 1, MagicCookieKey: "LLMHOST_PLUGIN", MagicCookieValue: "llmhost"}
+}
+
+// CallServer is a server that receives a [Call] and sends each [Batch], in place of having Stream.
+type CallServer interface {
+	ServeCall(grpc.ServerStream) error
 }
 
 // PluginSet tells go-plugin about our one service. The host passes a nil server.
@@ -31,7 +33,13 @@ type service struct {
 }
 
 func (s *service) GRPCServer(_ *plugin.GRPCBroker, server *grpc.Server) error {
-	pb.RegisterPluginServiceServer(server, s.server)
+	description := pb.PluginService_ServiceDesc
+	if calls, ok := s.server.(CallServer); ok {
+		description.Streams = slices.Clone(description.Streams)
+		stream := slices.IndexFunc(description.Streams, func(d grpc.StreamDesc) bool { return d.StreamName == "Stream" })
+		description.Streams[stream].Handler = func(_ any, stream grpc.ServerStream) error { return calls.ServeCall(stream) }
+	}
+	server.RegisterService(&description, s.server)
 	return nil
 }
 

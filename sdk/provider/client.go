@@ -22,6 +22,8 @@ const (
 	jsonTimeout  = 30 * time.Second
 	// idleConnections lets a burst of calls over HTTP/1 find its connections again.
 	idleConnections = 1024
+	// writeBytes is held by each connection, and need only hold the headers: a large body passes it by.
+	writeBytes = 1 << 10
 )
 
 // Client holds a pool of connections. It is safe for concurrent use. It follows
@@ -34,14 +36,15 @@ type Client struct {
 // NewClient returns a client that takes its proxy from the environment.
 func NewClient() *Client {
 	transport := &http.Transport{
-		Proxy:                  http.ProxyFromEnvironment,
-		DialContext:            (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
-		TLSHandshakeTimeout:    30 * time.Second,
-		ForceAttemptHTTP2:      true,
-		HTTP2:                  &http.HTTP2Config{SendPingTimeout: time.Minute, PingTimeout: time.Minute},
-		MaxIdleConnsPerHost:    idleConnections,
-		IdleConnTimeout:        90 * time.Second,
-		ReadBufferSize:         readBytes,
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+		TLSHandshakeTimeout: 30 * time.Second,
+		ForceAttemptHTTP2:   true,
+		HTTP2:               &http.HTTP2Config{SendPingTimeout: time.Minute, PingTimeout: time.Minute},
+		MaxIdleConnsPerHost: idleConnections,
+		IdleConnTimeout:     90 * time.Second,
+
+		WriteBufferSize:        writeBytes,
 		MaxResponseHeaderBytes: 1 << 20,
 	}
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }

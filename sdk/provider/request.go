@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"io"
@@ -60,7 +61,7 @@ func (r *Request) build(ctx context.Context, accept, userAgent string) (*http.Re
 	header.Set("User-Agent", userAgent)
 	if len(r.Body) > 0 {
 		// Without GetBody, net/http cannot send the request a second time.
-		request.Method, request.Body, request.ContentLength = http.MethodPost, io.NopCloser(&onceReader{r.Body}), int64(len(r.Body))
+		request.Method, request.Body, request.ContentLength = http.MethodPost, bodyReader(r.Body), int64(len(r.Body))
 		header.Set("Content-Type", "application/json")
 	}
 	own := make(map[string]bool, len(r.Header))
@@ -90,6 +91,14 @@ func forwardable(name string) bool {
 	default:
 		return true
 	}
+}
+
+// bodyReader keeps a small body in the type that net/http sends in one write with the headers.
+func bodyReader(body []byte) io.ReadCloser {
+	if len(body) < writeBytes {
+		return io.NopCloser(bytes.NewReader(bytes.Clone(body))) // The copy leaves spare capacity behind.
+	}
+	return io.NopCloser(&onceReader{body})
 }
 
 // onceReader lets go of a prompt once it is sent, so that a long answer does not pin it.

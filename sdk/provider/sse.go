@@ -10,8 +10,10 @@ import (
 const (
 	// MaxEventBytes limits one event. A larger one fails as MALFORMED_RESPONSE.
 	MaxEventBytes = 32 << 20
-	// readBytes is small because each of thousands of open streams holds it.
-	readBytes = 4 << 10
+	// readBytes is small because each of thousands of open streams holds it. A stream
+	// that fills its buffer has a backlog, and gets a larger one for larger batches.
+	readBytes    = 1 << 10
+	maxReadBytes = 16 << 10
 )
 
 // Event is one server-sent event with data. Its bytes are valid until the next one.
@@ -24,7 +26,8 @@ type Event struct {
 type eventReader struct {
 	body    io.Reader
 	err     error
-	buffer  [readBytes]byte
+	buffer  []byte
+	filled  bool // the last read filled the buffer
 	unread  []byte
 	partial []byte // the start of a line that spans reads
 	afterCR bool
@@ -36,7 +39,9 @@ type eventReader struct {
 	stray      []byte // what is not part of any event, such as a bare JSON error
 }
 
-func newEventReader(body io.Reader) *eventReader { return &eventReader{body: body} }
+func newEventReader(body io.Reader) *eventReader {
+	return &eventReader{body: body, buffer: make([]byte, readBytes)}
+}
 
 // next returns the next whole event. One that lacks its blank line is discarded.
 func (r *eventReader) next() (Event, error) {
@@ -107,9 +112,7 @@ func (r *eventReader) line() ([]byte, error) {
 			if r.err != nil {
 				return r.partial, r.err
 			}
-			var n int
-			n, r.err = r.body.Read(r.buffer[:])
-			r.unread = r.buffer[:n]
+			r.read()
 			continue
 		}
 		if r.afterCR && r.unread[0] == '\n' {
@@ -126,6 +129,14 @@ func (r *eventReader) line() ([]byte, error) {
 			return r.partial, nil
 		}
 	}
+}
+
+func (r *eventReader) read() {
+	if r.filled && len(r.buffer) < maxReadBytes {
+		r.buffer = make([]byte, 4*len(r.buffer))
+	}
+	n, err := r.body.Read(r.buffer)
+	r.unread, r.filled, r.err = r.buffer[:n], n == len(r.buffer), err
 }
 
 // cutLine takes the unread bytes up to the first line ending, or all if there is none.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/llmhost/llmhost/host"
 	"github.com/llmhost/llmhost/host/gateway"
+	"github.com/llmhost/llmhost/internal/heap"
 )
 
 const (
@@ -65,6 +66,7 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	hangUps := make(chan os.Signal, 1)
 	signal.Notify(hangUps, syscall.SIGHUP) // Never stopped, or a late one would kill the draining process.
 
+	heap.Tune()
 	options := a.hostOptions()
 	options.Lazy = false
 	logCalls(&options)

@@ -45,6 +45,7 @@ type Generation struct {
 	restarts int
 	leases   int
 	retired  bool
+	duty     duty
 	main     slot
 	// spares serve calls that may be what kills the plugin, away from all others.
 	spares [4]slot

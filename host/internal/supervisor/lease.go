@@ -60,6 +60,7 @@ func (g *Generation) admit(lease *Lease) bool {
 		return false
 	}
 	g.leases++
+	g.duty = needed
 	lease.slot = &g.main
 	if lease.deaths >= suspectAfter && g.file.attach == "" {
 		lease.slot = g.spareFor(lease.deaths)

@@ -36,11 +36,12 @@ type slot struct {
 
 // run is one life of a process. All who need it wait for the same start.
 type run struct {
-	ready   chan struct{}
-	process *launch.Process
-	failure *llm.Failure
-	since   time.Time
-	counted bool
+	ready     chan struct{}
+	dismissed chan struct{}
+	process   *launch.Process
+	failure   *llm.Failure
+	since     time.Time
+	counted   bool
 }
 
 func (r *run) over() bool { return r.failure != nil || r.process != nil && !r.process.Alive() }
@@ -79,7 +80,7 @@ func (g *Generation) ensure(s *slot) (r *run, backingOff bool) {
 		}
 		g.restarts++
 	}
-	r = &run{ready: make(chan struct{})}
+	r = &run{ready: make(chan struct{}), dismissed: make(chan struct{})}
 	s.run = r
 	g.running.Go(func() { g.live(s, r) })
 	return r, false
@@ -126,6 +127,8 @@ func (g *Generation) live(s *slot, r *run) {
 	for {
 		select {
 		case <-g.ctx.Done():
+			return
+		case <-r.dismissed:
 			return
 		case <-process.Exited():
 			g.log.Info("the plugin " + process.Obituary())

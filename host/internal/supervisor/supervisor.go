@@ -37,6 +37,8 @@ type Options struct {
 	DrainTimeout time.Duration
 	Log          hclog.Logger
 	Redact       func(string) string
+	// IsLive reports whether a route has what it needs to serve, such as a key.
+	IsLive func(Route) bool
 }
 
 // Supervisor starts plugins when they are first needed, and again when they have died.
@@ -76,7 +78,7 @@ func New(options Options) (*Supervisor, error) {
 	return s, nil
 }
 
-// Watch starts every plugin, and from then on follows changes to the files and restarts
+// Watch checks every plugin, keeps those running that have a use, and from then on follows changes to the files and restarts
 // what dies. It fails if a plugin refuses its settings.
 func (s *Supervisor) Watch() error {
 	c := s.catalog.Load()
@@ -86,6 +88,9 @@ func (s *Supervisor) Watch() error {
 	}
 	for _, problem := range c.problems() {
 		s.options.Log.Warn(s.options.Redact(problem.Error()))
+	}
+	for _, g := range c.plugins {
+		s.keepRunning(c, g)
 	}
 	s.spawn(s.reloader.watch)
 	return nil
@@ -135,7 +140,7 @@ func (s *Supervisor) Plugins(ctx context.Context) []*Generation {
 
 // StartAll starts the plugins that are not running, so that they check their settings.
 func (s *Supervisor) StartAll(ctx context.Context) {
-	s.catalog.Load().start(ctx, func(g *Generation) bool { return g.Status().Problem == nil })
+	s.catalog.Load().start(ctx, func(g *Generation) bool { return g.Status().Problem == nil && g.currentDuty() != dormant })
 }
 
 // Routes returns every route that is configured or offered, by name.

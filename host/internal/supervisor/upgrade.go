@@ -169,7 +169,7 @@ func (r *reloader) heal() {
 		}
 		// A stray program that never was a plugin is not run again and again.
 		named := slices.ContainsFunc(c.config.Routes, func(route config.Route) bool { return launch.Name(route.Plugin) == g.Name() })
-		if g.file.attach == "" && (named || g.Description() != nil) {
+		if g.file.attach == "" && (named || g.Description() != nil) && r.keepRunning(r.catalog.Load(), g) {
 			g.ensure(&g.main)
 		}
 		if g.provedItself() {

@@ -34,7 +34,7 @@ type document struct {
 	err    error
 }
 
-// Parse checks that source is one JSON value and returns it. The source must not change afterwards.
+// Parse checks that source is one JSON value and returns it. The source must not change until [Value.Release].
 func Parse(source []byte) (Value, error) {
 	if len(source) > math.MaxInt32/2 {
 		return Value{}, errors.New("the JSON is too large")

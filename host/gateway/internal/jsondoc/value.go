@@ -1,6 +1,7 @@
 package jsondoc
 
 import (
+	"bytes"
 	"fmt"
 	"iter"
 	"math"
@@ -111,8 +112,13 @@ func (v Value) is(kind Kind) bool {
 	return v.Kind() == kind
 }
 
-// Raw is the value's JSON, or nil if it does not exist.
-func (v Value) Raw() []byte {
+// Raw is a copy of the value's JSON, or nil if it does not exist.
+func (v Value) Raw() []byte { return bytes.Clone(v.source()) }
+
+// Release lets go of the source, which may then be reused. What has been read stays valid; read nothing more.
+func (v Value) Release() { v.doc.source, v.doc.nodes = nil, nil }
+
+func (v Value) source() []byte {
 	if !v.Exists() {
 		return nil
 	}
@@ -134,14 +140,14 @@ func (d *document) textAt(at int32) string {
 }
 
 // Bool reads true or false.
-func (v Value) Bool() bool { return v.is(Bool) && v.Raw()[0] == 't' }
+func (v Value) Bool() bool { return v.is(Bool) && v.source()[0] == 't' }
 
 // Float reads a number, or nil if it does not exist.
 func (v Value) Float() *float64 {
 	if !v.is(Number) {
 		return nil
 	}
-	n, err := strconv.ParseFloat(string(v.Raw()), 64)
+	n, err := strconv.ParseFloat(string(v.source()), 64)
 	if err != nil {
 		v.Fail("is out of range")
 		return nil
@@ -205,7 +211,7 @@ func (v Value) Rest(known ...string) (object []byte) {
 	for name, member := range v.Members() {
 		if member.Exists() && !slices.Contains(known, name) {
 			key := Value{doc: v.doc, at: member.at - 1}
-			object = append(append(append(append(object, ','), key.Raw()...), ':'), member.Raw()...)
+			object = append(append(append(append(object, ','), key.source()...), ':'), member.source()...)
 		}
 	}
 	if object == nil {

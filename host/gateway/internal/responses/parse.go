@@ -37,8 +37,9 @@ func parse(body jsondoc.Value, header http.Header) *dialect.Request {
 		p.Tools = latestOf(p.Tools)
 	}
 	p.extra(body, p.toolChoice(body))
+	settings := settingsOf(body)
 	p.NewEncoder = func(meta dialect.Meta) dialect.Encoder {
-		return &encoder{meta: meta, settings: settingsOf(body), grouped: p.grouped, clientSearch: p.clientSearch}
+		return &encoder{meta: meta, settings: settings, grouped: p.grouped, clientSearch: p.clientSearch}
 	}
 	return p.Request
 }

@@ -5,10 +5,10 @@ import (
 	"encoding/base64"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/go-faster/jx"
 
+	"github.com/llmhost/llmhost/internal/jsontext"
 	"github.com/llmhost/llmhost/sdk"
 	"github.com/llmhost/llmhost/sdk/llm"
 )
@@ -33,7 +33,7 @@ func New(request *llm.Request) *Writer {
 }
 
 // textSize allows for the escapes of source code. Denser text makes the buffer grow.
-func textSize(text string) int { return len(text) + len(text)/8 }
+func textSize(text string) int { return len(text) + len(text)/6 }
 
 func blocksSize(blocks []llm.Block) (size int) {
 	for i := range blocks {
@@ -120,16 +120,11 @@ func (w *Writer) Key(key string) *Writer {
 }
 
 // String writes a string. Bytes that are not UTF-8 become U+FFFD.
-func (w *Writer) String(text string) { w.value().Str(valid(text)) }
+func (w *Writer) String(text string) { w.out.Buf = jsontext.AppendQuoted(w.value().Buf, text) }
 
 // Append extends the string that was written last.
 func (w *Writer) Append(text string) {
-	// The new opening quote lands on the byte before the old closing one, which is then put back.
-	at := len(w.out.Buf) - 2
-	covered := w.out.Buf[at]
-	w.out.Buf = w.out.Buf[:at]
-	w.out.Str(valid(text))
-	w.out.Buf[at] = covered
+	w.out.Buf = append(jsontext.AppendEscaped(w.out.Buf[:len(w.out.Buf)-1], text), '"')
 }
 
 // URL writes the address of media: its own, or its data as a data URL.
@@ -170,10 +165,3 @@ func (w *Writer) Float(value float64) { w.value().Float64(value) }
 
 // Null writes null.
 func (w *Writer) Null() { w.value().Null() }
-
-func valid(text string) string {
-	if utf8.ValidString(text) {
-		return text
-	}
-	return strings.ToValidUTF8(text, "\uFFFD")
-}
