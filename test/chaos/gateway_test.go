@@ -92,9 +92,10 @@ func (r resources) String() string {
 	return fmt.Sprintf("%d goroutines, %d descriptors, %d processes, %d MB", r.goroutines, r.descriptors, r.processes, r.megabytes)
 }
 
-// within allows for the journal's second connection, and for a heap that is not returned at once.
+// within allows for each plugin's last good version, which is held until its successor answers, and
+// for a heap that is not returned at once.
 func (r resources) within(baseline resources) bool {
-	return r.goroutines <= baseline.goroutines && r.descriptors <= baseline.descriptors+2 &&
+	return r.goroutines <= baseline.goroutines && r.descriptors <= baseline.descriptors+len(plugins()) &&
 		r.processes <= baseline.processes && r.megabytes <= baseline.megabytes*11/10
 }
 
