@@ -32,8 +32,10 @@ func specialsOf(b []byte) uint64 {
 
 // copyBlock is in parts that the compiler turns into single moves.
 func copyBlock(dst, src *[blockBytes]byte) {
-	*(*[16]byte)(dst[0:]), *(*[16]byte)(dst[16:]) = [16]byte(src[0:]), [16]byte(src[16:])
-	*(*[16]byte)(dst[32:]), *(*[16]byte)(dst[48:]) = [16]byte(src[32:]), [16]byte(src[48:])
+	*(*[16]byte)(dst[0:]) = [16]byte(src[0:])
+	*(*[16]byte)(dst[16:]) = [16]byte(src[16:])
+	*(*[16]byte)(dst[32:]) = [16]byte(src[32:])
+	*(*[16]byte)(dst[48:]) = [16]byte(src[48:])
 }
 
 // escapeBlocks stops at a rare control character, and before the end of either slice.
