@@ -41,6 +41,10 @@ func diff(want, got *Config) string {
 	return cmp.Diff(want, got, cmpopts.IgnoreUnexported(Config{}), cmpopts.IgnoreFields(Config{}, "Path"))
 }
 
+func utf16File(ascii string) string {
+	return "\xff\xfe" + strings.Join(strings.Split(ascii, ""), "\x00") + "\x00"
+}
+
 const everyKey = `defaultModel: a/m
 providers:
   a:
@@ -91,6 +95,7 @@ func TestEveryKeyIsReadHoweverTheFileWasSaved(t *testing.T) {
 	for name, text := range map[string]string{
 		"plain":        everyKey,
 		"BOM and CRLF": "\ufeff" + strings.ReplaceAll(everyKey, "\n", "\r\n"),
+		"UTF-16":       utf16File(everyKey),
 		"markers":      "---\n" + everyKey + "---\n# the end",
 	} {
 		if d := diff(want, mustLoad(t, text)); d != "" {
@@ -129,7 +134,11 @@ func TestMistakesNameTheirPlaceAndNoSecret(t *testing.T) {
 		{"\ncolour: SECRET", ":2: colour: unknown key; the keys here are defaultModel, "},
 		{"`SECRET`", ":1: not valid YAML"},
 		{"defaultModel:\u00a0a/m\nproviders:", "line 1 has a no-break space"},
-		{"\n\nx: \xff", ".yaml: not valid YAML: invalid leading UTF-8"},
+		{"\n\nx: \xff", ":3: not valid YAML: invalid leading UTF-8"},
+		{"x: 1\n# caf\xe9\ny: 2\nz: 3\n", ":2: not valid YAML: invalid trailing UTF-8 octet; save the file as UTF-8"},
+		{route + "x: [1,\n      2]\n    y: 2\n   z: SECRET\n    w: 4\n", ":6: not valid YAML: did not find expected key; check the indentation"},
+		{utf16File("providers:\r\n\ta:"), ":2: this line is indented with a tab"},
+		{policy + "retryableCodes: [TIMEOUT, rate-limit]", ":4: providers.a.retryPolicy.retryableCodes.1: would match no failure; did you mean RATE_LIMIT?"},
 		{"SECRET", ":1: expected lines of"},
 		{"providers: [SECRET]", ":1: providers: expected lines of"},
 		{"defaultModel: [SECRET]", "defaultModel: must be text"},

@@ -6,10 +6,14 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
+	"sort"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const maxFileBytes = 1 << 20
@@ -17,6 +21,7 @@ const maxFileBytes = 1 << 20
 var (
 	yamlError       = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 	encodingProblem = regexp.MustCompile(`UTF-|Unicode|surrogate|control characters`)
+	indentProblem   = regexp.MustCompile(`did not find expected (key|'-')`)
 	tabIndent       = regexp.MustCompile(`^ *\t\s*[^\s#]`)
 	jsonString      = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 )
@@ -26,7 +31,10 @@ func parse(data []byte) (*value, error) {
 	if len(data) > maxFileBytes {
 		return nil, &Error{Message: "the file is larger than 1 MiB"}
 	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, err
+	}
 	if json.Valid(data) {
 		data = jsonAsYAML(data)
 	}
@@ -62,8 +70,12 @@ func syntaxError(data []byte, err error) *Error {
 	match := yamlError.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(match[1])
 	problem := match[2]
-	if !encodingProblem.MatchString(problem) {
-		line = max(line, 1) // The library names no line for the first, nor for a bad byte anywhere.
+	line = max(line, 1) // The library names no line for the first.
+	if encodingProblem.MatchString(problem) {
+		return &Error{Line: firstFailingLine(data, err), Message: "not valid YAML: " + problem + "; save the file as UTF-8"}
+	}
+	if indentProblem.MatchString(problem) {
+		line, problem = firstFailingLine(data, err), problem+"; check the indentation and the quotes"
 	}
 	if name, ok := strings.CutPrefix(problem, "unknown anchor '"); ok {
 		// The name is left out, for it may be a password that starts with a star.
@@ -79,6 +91,18 @@ func syntaxError(data []byte, err error) *Error {
 		problem += "; line " + strconv.Itoa(lineAfter(before)) + " has a no-break space after a colon"
 	}
 	return &Error{Line: line, Message: "not valid YAML: " + problem}
+}
+
+// firstFailingLine finds the shortest start of the file that fails as the whole does. The library
+// names no line for a bad byte, and for a wrong indentation that of the enclosing block.
+func firstFailingLine(data []byte, whole error) int {
+	lines := slices.Collect(bytes.Lines(data))
+	return 1 + sort.Search(len(lines)-1, func(last int) bool {
+		// With the padding, a bad byte at the end does not pass for a character that was cut.
+		start := append(bytes.Join(lines[:last+1], nil), "\n\n\n"...)
+		err := yaml.Unmarshal(start, new(yaml.Node))
+		return err != nil && err.Error() == whole.Error()
+	})
 }
 
 func lineAfter(text []byte) int { return 1 + bytes.Count(text, []byte("\n")) }

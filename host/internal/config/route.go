@@ -103,11 +103,17 @@ func (v *value) codes() ([]llm.Code, error) {
 	return codes, err
 }
 
-// code accepts codes that we do not know, since a plugin may have its own.
+// code accepts codes that we do not know, since a plugin may have its own. But a slip
+// in one of the default codes would turn its retries off unseen.
 func (v *value) code() (llm.Code, error) {
 	code, err := v.text()
 	if strings.ContainsAny(code, ", ") {
 		return "", v.errorf("must be one code; write several as a list, such as [SERVER, TIMEOUT]")
+	}
+	for _, known := range llm.DefaultRetryPolicy().RetryableCodes {
+		if code != string(known) && closest(code, []string{string(known)}, 1) != "" {
+			return "", v.errorf("would match no failure; did you mean %s?", known)
+		}
 	}
 	return llm.Code(code), err
 }
