@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -65,10 +66,8 @@ func (a *app) doctor(ctx context.Context, h *host.Host) error {
 }
 
 func noLiveRoute(routes []host.RouteInfo) error {
-	for _, r := range routes {
-		if r.Problem == nil && len(r.KeyEnv) > 0 {
-			return errors.New("no route is live: set a key variable, such as " + r.KeyEnv[0] + ", or run `llmhost login " + r.Name + "`")
-		}
+	if slices.ContainsFunc(routes, func(r host.RouteInfo) bool { return r.Problem == nil && len(r.KeyEnv) > 0 }) {
+		return errors.New("no route is live: set a key variable, or run `llmhost login ROUTE`; `llmhost plugins` lists both")
 	}
 	return errors.New("no route is live: it takes a working adapter, such as llm-deepseek, in a plugins folder")
 }

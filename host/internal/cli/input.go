@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -137,8 +138,18 @@ func explainJSON(err error, data []byte) error {
 	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return fmt.Errorf("line %d: %w", line(e.Offset), e)
 	}
-	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && e.Field != "" {
-		return fmt.Errorf("line %d: %s cannot be a JSON %s", line(e.Offset), e.Field, e.Value)
+	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("line %d: %s cannot be a JSON %s", line(e.Offset), cmp.Or(e.Field, "the request"), e.Value)
+	}
+	if key, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
+		// The decoder gives no place, and a name that stands twice may be right in one of them.
+		if bytes.Count(data, []byte(key)) != 1 {
+			return fmt.Errorf("unknown field %s", key)
+		}
+		return fmt.Errorf("line %d: unknown field %s", line(int64(bytes.Index(data, []byte(key)))), key)
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("ends before the request's closing brace")
 	}
 	if errors.Is(err, io.EOF) {
 		return errors.New("is empty")
