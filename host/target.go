@@ -42,11 +42,14 @@ func (h *Host) Aliases() []string {
 func (h *Host) onlyLiveTarget(ctx context.Context) (target, error) {
 	routes := h.supervisor.Routes(ctx)
 	var live, variables []string
+	needsKey := false
 	for _, r := range routes {
 		if h.isLive(r) {
 			live = append(live, r.Name)
 		}
-		variables = append(variables, r.KeyEnv()...)
+		if needsKey = needsKey || len(r.KeyEnv()) > 0; r.Configured || len(routes) == 1 {
+			variables = append(variables, r.KeyEnv()...)
+		}
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -56,7 +59,9 @@ func (h *Host) onlyLiveTarget(ctx context.Context) (target, error) {
 	case len(live) > 1:
 		return target{}, noModel("several routes are live (" + strings.Join(live, ", ") + "); name one, or set defaultModel")
 	case len(variables) > 0:
-		return target{}, noModel("no route is live; set a key variable, such as " + strings.Join(variables[:min(len(variables), 3)], " or "))
+		return target{}, noModel("no route is live; set " + strings.Join(variables, " or "))
+	case needsKey:
+		return target{}, noModel("no route is live; set your provider's key variable, which `llmhost plugins` lists")
 	default:
 		return target{}, noModel("no route is live; the plugin folders are " + strings.Join(h.Paths().PluginDirs, ", "))
 	}
