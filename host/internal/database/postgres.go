@@ -28,13 +28,21 @@ const (
 // Postgres returns the database at a URL. No error quotes the URL, which may hold a password.
 func Postgres(url string) (*DB, error) {
 	config, err := pgx.ParseConfig(url)
-	// An @ in the database's name is the rest of a password with a slash.
-	if err != nil || !strings.Contains(url, "://") || strings.Contains(config.Database, "@") {
+	// pgx reads a URL of any other scheme as the name of an option.
+	if scheme, _, _ := strings.Cut(url, "://"); err != nil || scheme != "postgres" && scheme != "postgresql" || mayShowPassword(url, config) {
 		return nil, errors.New("must be like postgres://user:password@host:5432/database?sslmode=require, " +
 			"with signs in the password percent-encoded, valid options, and readable certificate files")
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
 	return newDB(postgres{config}), nil
+}
+
+// mayShowPassword finds the traces of a URL whose password has slipped into a part that errors
+// quote: the @ that was meant to end it, or the = of an option that was not read as one.
+func mayShowPassword(url string, config *pgx.ConnConfig) bool {
+	_, rest, _ := strings.Cut(url, "://")
+	authority, _, _ := strings.Cut(rest, "/")
+	return strings.ContainsAny(config.Database, "@=") || strings.Contains(config.User, "=") || strings.Count(authority, "@") > 1
 }
 
 type postgres struct{ config *pgx.ConnConfig }
@@ -44,7 +52,9 @@ func (p postgres) String() string {
 }
 
 func (p postgres) open(ctx context.Context) (*sql.DB, error) {
-	return ready(ctx, stdlib.OpenDB(*p.config))
+	// A connection that the server has ended meanwhile is replaced, and costs no record.
+	always := func(context.Context, stdlib.ShouldPingParams) bool { return true }
+	return ready(ctx, stdlib.OpenDB(*p.config, stdlib.OptionShouldPing(always)))
 }
 
 func (postgres) query(query string) string {
