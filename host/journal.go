@@ -81,10 +81,12 @@ func (c *call) journalRetry(ctx context.Context, retry *Retry) {
 		return
 	}
 	record := c.record(journal.Retrying)
-	record.Failure = retry.Failure
+	planned := retry.record()
+	planned.Failure = c.recordable(retry.Failure, record)
+	record.Failure = planned.Failure
 	c.host.journal.Add(record,
 		c.event(journal.Event{Type: journal.AttemptEnded, Attempt: &record.Last}),
-		c.event(journal.Event{Type: journal.RetryPlanned, Retry: retry.record()}))
+		c.event(journal.Event{Type: journal.RetryPlanned, Retry: planned}))
 	c.host.journal.Sync(ctx)
 }
 
@@ -99,7 +101,7 @@ func (c *call) journalEnd(err error) {
 		return
 	}
 	record := c.record(c.result.Outcome())
-	record.Finish, record.Failure = c.result.Finish.Reason, c.result.Finish.Failure
+	record.Finish, record.Failure = c.result.Finish.Reason, c.recordable(c.result.Finish.Failure, record)
 	if _, mistake := errors.AsType[*ConfigError](err); mistake {
 		record.Error = c.host.quotable(err.Error(), maxMessageBytes)
 	} else if err != nil && record.Failure == nil {
@@ -137,7 +139,7 @@ func (c *call) record(outcome journal.Outcome) *journal.Call {
 		Last: journal.Attempt{
 			Number: len(attempts), Route: last.Route, Model: last.Model, Plugin: last.Plugin, PluginVersion: last.PluginVersion,
 			Account: last.Account, RequestID: last.RequestID, Started: last.Started, FirstOutputMs: milliseconds(last.FirstOutput),
-			DurationMs: milliseconds(last.Duration), Usage: last.Usage, Cost: last.Cost, Failure: last.Failure,
+			DurationMs: milliseconds(last.Duration), Usage: last.Usage, Cost: last.Cost, Failure: journal.WithoutPrompt(last.Failure, c.request),
 		},
 	}
 	if c.session != nil {
@@ -149,6 +151,14 @@ func (c *call) record(outcome journal.Outcome) *journal.Call {
 		}
 	}
 	return record
+}
+
+// recordable spares a second search of the prompt for the failure that the record has already.
+func (c *call) recordable(failure *llm.Failure, record *journal.Call) *llm.Failure {
+	if failure == c.result.Attempts[len(c.result.Attempts)-1].Failure {
+		return record.Last.Failure
+	}
+	return journal.WithoutPrompt(failure, c.request)
 }
 
 func (r *Retry) record() *journal.Retry {

@@ -15,7 +15,8 @@ const (
 )
 
 // Follow gives visit the calls that a filter selects, the oldest first, and then each call
-// that any process adds or updates. It returns when ctx ends, or with the first error.
+// that any process adds or updates. It returns when ctx ends, visit fails, or the database cannot
+// be read at the start. A later outage is logged and waited out.
 func (j *Journal) Follow(ctx context.Context, filter Filter, visit func(Call) error) error {
 	f := follower{journal: j, filter: filter, seen: make(map[version]bool)}
 	// The first poll only notes what is there, since the limit may leave some of it out.
@@ -33,7 +34,7 @@ func (j *Journal) Follow(ctx context.Context, filter Filter, visit func(Call) er
 		}
 		select {
 		case <-time.After(followEvery):
-			calls, err = f.poll(ctx)
+			calls = f.pollPatiently(ctx)
 		case <-ctx.Done():
 			err = ctx.Err()
 		}
@@ -53,6 +54,18 @@ type follower struct {
 	filter  Filter
 	polled  time.Time
 	seen    map[version]bool
+	failing bool
+}
+
+func (f *follower) pollPatiently(ctx context.Context) []Call {
+	patience, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	fresh, err := f.poll(patience)
+	if err != nil && !f.failing && ctx.Err() == nil {
+		f.journal.log.Warn("the journal cannot be read; waiting for it", "error", explainWait(patience, err))
+	}
+	f.failing = err != nil
+	return fresh
 }
 
 func (f *follower) poll(ctx context.Context) (fresh []Call, err error) {
@@ -63,7 +76,6 @@ func (f *follower) poll(ctx context.Context) (fresh []Call, err error) {
 	if recent := f.polled.Add(-lateBy); recent.After(span.Since) {
 		span.Since = recent
 	}
-	f.polled = now
 	maps.DeleteFunc(f.seen, func(v version, _ bool) bool { return v.updated < span.Since.UnixMicro() })
 
 	condition, args := span.where()
@@ -77,5 +89,8 @@ func (f *follower) poll(ctx context.Context) (fresh []Call, err error) {
 		f.seen[v], fresh = true, append(fresh, call)
 		return err
 	}, `SELECT id, updated, record FROM calls WHERE `+condition+` ORDER BY updated`, args...)
+	if err == nil { // Or the next poll covers this span again.
+		f.polled = now
+	}
 	return fresh, err
 }

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -21,6 +22,8 @@ const (
 	writeTimeout = 15 * time.Second
 	// closePatience is the most that it can delay the end of the program.
 	closePatience = 3 * time.Second
+	// checkPatience outlasts an attempt to connect, whose own error says more.
+	checkPatience = 7 * time.Second
 )
 
 // Journal writes and reads the record. Writing never fails a call: what cannot be
@@ -93,6 +96,27 @@ func (j *Journal) Sync(ctx context.Context) {
 // Lost is how many records could not be written.
 func (j *Journal) Lost() int64 { return j.lost.Load() }
 
+// Check says why the journal cannot be written, if so. It adds no record.
+func (j *Journal) Check(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, checkPatience)
+	defer cancel()
+	if err := j.db.Write(ctx, func(tx *database.Tx) error {
+		_, err := tx.Exec(ctx, `DELETE FROM calls WHERE 1 = 0`)
+		return err
+	}); err != nil {
+		return fmt.Errorf("the journal cannot be written: %w", explainWait(ctx, err))
+	}
+	return nil
+}
+
+// explainWait names the likely cause of an error that says only that our patience ended.
+func explainWait(ctx context.Context, err error) error {
+	if ctx.Err() == nil {
+		return err
+	}
+	return fmt.Errorf("the database is locked or does not answer: %w", err)
+}
+
 // Close writes what is queued.
 func (j *Journal) Close() {
 	signalled := time.AfterFunc(closePatience, j.abandon)
@@ -154,7 +178,7 @@ func (j *Journal) flush(ctx context.Context, next *batch) {
 	}
 	switch wasFailing := j.failing.Swap(err != nil); {
 	case err != nil && !wasFailing:
-		j.log.Warn("the journal cannot be written; calls go on without it", "error", err)
+		j.log.Warn("the journal cannot be written; calls go on without it", "error", explainWait(ctx, err))
 	case err == nil && wasFailing:
 		j.log.Warn("the journal is written again", "recordsLost", j.Lost())
 	}

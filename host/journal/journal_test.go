@@ -156,6 +156,15 @@ func TestRetentionDropsOldAndSurplusCalls(t *testing.T) {
 	}
 }
 
+func TestRetentionKeepsTheOldEventsOfACallThatIsKept(t *testing.T) {
+	j, old := open(t, store(t)(), ample), time.Now().Add(-2*ample.Age)
+	j.Add(answered("long", "a", time.Now()), journal.Event{CallID: "long", Number: 1, Type: journal.RetryPlanned, At: old})
+	j.Close()
+	timeline, err := j.Timeline(t.Context(), "long")
+	must(t, err)
+	equal(t, 2, len(timeline.Events))
+}
+
 func TestWritersThatStartTogetherLoseNothing(t *testing.T) {
 	db := store(t)
 	var writers sync.WaitGroup
@@ -198,15 +207,58 @@ func TestFollowSeesARecordThatComesLateAndNoneTwice(t *testing.T) {
 	equal(t, []string{"listed", "late", "last"}, seen)
 }
 
+// hook runs a function for each line of a log.
+type hook func()
+
+func (h hook) Write(line []byte) (int, error) {
+	h()
+	return len(line), nil
+}
+
+func TestFollowWaitsAnOutageOut(t *testing.T) {
+	db := store(t)()
+	alter := func(statement string) {
+		must(t, db.Write(t.Context(), func(tx *database.Tx) error {
+			_, err := tx.Exec(t.Context(), statement)
+			return err
+		}))
+	}
+	writer := open(t, db, ample)
+	first := open(t, db, ample)
+	first.Add(answered("before", "a", time.Now()))
+	first.Close()
+	reader := journal.New(db, ample, hclog.New(&hclog.LoggerOptions{Output: hook(func() {
+		alter(`ALTER TABLE away RENAME TO calls`)
+		writer.Add(answered("after", "a", time.Now()))
+	})}))
+	defer reader.Close()
+
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	err := reader.Follow(ctx, journal.Filter{}, func(call journal.Call) error {
+		if call.ID == "before" {
+			alter(`ALTER TABLE calls RENAME TO away`)
+		} else {
+			cancel()
+		}
+		return nil
+	})
+	equal(t, context.Canceled, err, cmpopts.EquateErrors())
+}
+
 func TestRecordsAreCountedWhileTheStoreIsBroken(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "state")
 	must(t, os.WriteFile(dir, nil, 0o600))
 	j := open(t, database.SQLite(dir), ample)
+	if err := j.Check(t.Context()); err == nil || !strings.Contains(err.Error(), dir) {
+		t.Errorf("the check of a broken store gave %v", err)
+	}
 	j.Add(answered("lost", "a", time.Now()))
 	for j.Lost() == 0 {
 		time.Sleep(time.Millisecond)
 	}
 	must(t, os.Remove(dir))
+	must(t, j.Check(t.Context()))
 	j.Add(answered("kept", "a", time.Now()))
 	j.Close()
 	equal(t, "kept", ids(t, j, journal.Filter{}))

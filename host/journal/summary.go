@@ -92,7 +92,7 @@ func (j *Journal) Summaries(ctx context.Context, filter Filter, points int) ([]S
 		err := rows.Scan(&route, &code, &attempts)
 		of(route).Codes[code] += attempts
 		return err
-	}, `SELECT route, code, COUNT(*) FROM events WHERE code <> '' AND call_id IN (SELECT id FROM calls WHERE `+condition+`) GROUP BY route, code`, args...)
+	}, `SELECT route, code, COUNT(*) FROM events WHERE code <> '' AND EXISTS (SELECT 1 FROM calls WHERE id = call_id AND `+condition+`) GROUP BY route, code`, args...)
 
 	summaries := make([]Summary, 0, len(routes))
 	for _, route := range slices.Sorted(maps.Keys(routes)) {

@@ -92,8 +92,10 @@ func (j *Journal) prune(ctx context.Context, added int) error {
 	j.pruned = pruning{at: time.Now()}
 	oldest := time.Now().Add(-j.retention.Age).UnixMicro()
 	const expired = `FROM calls WHERE updated < ? OR updated <= (SELECT updated FROM calls ORDER BY updated DESC LIMIT 1 OFFSET ?)`
+	// Events go with their call. Their own age counts only if its record was lost.
+	const orphaned = `(at < ? AND NOT EXISTS (SELECT 1 FROM calls WHERE id = call_id))`
 	return j.db.Write(ctx, func(tx *database.Tx) error {
-		if _, err := tx.Exec(ctx, `DELETE FROM events WHERE at < ? OR call_id IN (SELECT id `+expired+`)`, oldest, oldest, j.retention.Calls); err != nil {
+		if _, err := tx.Exec(ctx, `DELETE FROM events WHERE `+orphaned+` OR call_id IN (SELECT id `+expired+`)`, oldest, oldest, j.retention.Calls); err != nil {
 			return err
 		}
 		_, err := tx.Exec(ctx, `DELETE `+expired, oldest, j.retention.Calls)
