@@ -79,6 +79,7 @@ func (g *Generation) ensure(s *slot) (r *run, backingOff bool) {
 			return s.run, true
 		}
 		g.restarts++
+		g.supervisor.restarts.add(g.Name())
 	}
 	r = &run{ready: make(chan struct{}), dismissed: make(chan struct{})}
 	s.run = r

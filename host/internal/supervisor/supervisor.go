@@ -48,6 +48,7 @@ type Supervisor struct {
 	catalog     atomic.Pointer[catalog]
 	reloader    *reloader
 	generations atomic.Int64
+	restarts    restartTotals
 
 	ctx    context.Context
 	cancel context.CancelCauseFunc
@@ -78,8 +79,8 @@ func New(options Options) (*Supervisor, error) {
 	return s, nil
 }
 
-// Watch checks every plugin, keeps those running that have a use, and from then on follows changes to the files and restarts
-// what dies. It fails if a plugin refuses its settings.
+// Watch checks every plugin, keeps those running that have a use, and from then on follows
+// changes to the files and restarts what dies. It fails if a plugin refuses its settings.
 func (s *Supervisor) Watch() error {
 	c := s.catalog.Load()
 	startAll(s.ctx, c.plugins)
