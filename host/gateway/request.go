@@ -19,6 +19,9 @@ const (
 	maxBodyBytes = 64 << 20
 	// maxHeldBytes limits the bodies of all calls in flight, since each is kept for its retries.
 	maxHeldBytes = 1 << 30
+	// valueBytes is what a JSON key or value counts for, beside its text. A tiny one costs
+	// as much memory, in the host and the plugin, as that many bytes of a prompt.
+	valueBytes = 64
 	// trustedBytes is how much is allocated on a client's word alone.
 	trustedBytes   = 4 << 20
 	maxPooledBytes = 16 << 20
@@ -34,6 +37,12 @@ type load struct{ calls, bytes atomic.Int64 }
 type ticket struct {
 	load  *load
 	bytes int64
+}
+
+// hold changes the call's share, and reports whether the load is still within its limit.
+func (t *ticket) hold(bytes int) bool {
+	t.bytes += int64(bytes)
+	return t.load.bytes.Add(int64(bytes)) <= maxHeldBytes
 }
 
 func (t *ticket) release() {
@@ -58,7 +67,10 @@ func (g *Handler) admit(w http.ResponseWriter, r *http.Request, d dialect.Dialec
 	if cap(body) <= maxPooledBytes {
 		*buffer = body
 	}
-	document, err := jsondoc.Parse(body)
+	document, err := jsondoc.ParseWithin(body, func(values int) bool { return t.hold(values * valueBytes) })
+	if errors.Is(err, jsondoc.ErrNoRoom) {
+		return nil, full()
+	}
 	if err != nil {
 		return nil, invalid(err)
 	}
@@ -82,20 +94,21 @@ func (g *Handler) readBody(w http.ResponseWriter, r *http.Request, t *ticket, bu
 		return nil, tooLarge()
 	}
 	controller := http.NewResponseController(w)
-	body := slices.Grow(buffer[:0], int(min(max(r.ContentLength+1, 512), trustedBytes)))
-	for {
-		if len(body) == cap(body) {
-			body = slices.Grow(body, max(int(r.ContentLength)+1, 2*len(body))-len(body))
+	for body, room := buffer[:0], 0; ; {
+		if len(body) == room {
+			// Room counts before it is filled, or stalled clients could hold any amount of it.
+			if room = nextRoom(room, int(r.ContentLength)); !t.hold(room - len(body)) {
+				return nil, full()
+			}
+			body = slices.Grow(body, room-len(body))
 		}
 		_ = controller.SetReadDeadline(time.Now().Add(g.options.ClientTimeout)) // Not every ResponseWriter has deadlines.
-		n, err := r.Body.Read(body[len(body):cap(body)])
-		body, t.bytes = body[:len(body)+n], t.bytes+int64(n)
-		switch held := g.load.bytes.Add(int64(n)); {
+		n, err := r.Body.Read(body[len(body):room])
+		switch body = body[:len(body)+n]; {
 		case len(body) > maxBodyBytes:
 			return nil, tooLarge()
-		case held > maxHeldBytes:
-			return nil, busy("the requests in flight are at the gateway's limit of %d MiB", maxHeldBytes>>20)
 		case errors.Is(err, io.EOF):
+			t.hold(len(body) - room)
 			_ = controller.SetReadDeadline(time.Time{})
 			w.Header().Del("Connection") // With its body read, the connection can serve again.
 			return body, nil
@@ -107,6 +120,18 @@ func (g *Handler) readBody(w http.ResponseWriter, r *http.Request, t *ticket, bu
 	}
 }
 
+// nextRoom is the size for a buffer that is full. One byte more than the body lets a read meet its end.
+func nextRoom(room, announced int) int {
+	switch {
+	case announced < room: // The length is unknown.
+		return min(max(2*room, 512), maxBodyBytes+1)
+	case room == 0:
+		return min(announced+1, trustedBytes)
+	default:
+		return announced + 1
+	}
+}
+
 // discardBody follows a response that came before the end of the request. Many clients read
 // nothing until they have sent all, and would see a broken pipe in place of the refusal.
 func discardBody(w http.ResponseWriter, r *http.Request, patience time.Duration) {
@@ -114,6 +139,10 @@ func discardBody(w http.ResponseWriter, r *http.Request, patience time.Duration)
 	if controller.SetReadDeadline(deadline) == nil && controller.SetWriteDeadline(deadline) == nil && controller.Flush() == nil {
 		_, _ = io.Copy(io.Discard, r.Body)
 	}
+}
+
+func full() *dialect.Problem {
+	return busy("the requests in flight are at the gateway's limit of %d MiB", maxHeldBytes>>20)
 }
 
 func tooLarge() *dialect.Problem {

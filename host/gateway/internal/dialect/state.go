@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"hash/crc32"
@@ -41,7 +42,22 @@ func EncodeState(notes []Note) string {
 func decodeState(state string) (notes []Note) {
 	encoded, ours := strings.CutPrefix(state, statePrefix)
 	data, err := base64.RawURLEncoding.DecodeString(encoded)
-	if !ours || err != nil || json.Unmarshal(data, &notes) != nil {
+	if !ours || err != nil {
+		return nil
+	}
+	// One at a time, or a list of empty notes would take thirty times its size before it could be refused.
+	list := json.NewDecoder(bytes.NewReader(data))
+	if opening, _ := list.Token(); opening != json.Delim('[') {
+		return nil
+	}
+	for list.More() {
+		var note Note
+		if list.Decode(&note) != nil || note.Replay == (llm.Replay{}) {
+			return nil
+		}
+		notes = append(notes, note)
+	}
+	if closing, _ := list.Token(); closing != json.Delim(']') {
 		return nil
 	}
 	return notes

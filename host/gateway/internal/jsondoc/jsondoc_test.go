@@ -94,3 +94,16 @@ func TestLimitsAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestParsingStopsWhereRoomIsRefused(t *testing.T) {
+	source := []byte("[" + strings.Repeat("0,", 10_000) + "0]")
+	for room, want := range map[int]error{10_002: nil, 9_000: jsondoc.ErrNoRoom} {
+		_, err := jsondoc.ParseWithin(source, func(values int) bool {
+			room -= values
+			return room >= 0
+		})
+		if !errors.Is(err, want) {
+			t.Errorf("got %v, want %v", err, want)
+		}
+	}
+}

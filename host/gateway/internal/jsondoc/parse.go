@@ -17,6 +17,9 @@ const (
 	MaxValues = 2_000_000
 )
 
+// claimStep is how many values are read between claims.
+const claimStep = 256
+
 // node is one value, or one key. The nodes of a container follow it directly.
 type node struct {
 	kind Kind
@@ -35,12 +38,18 @@ type document struct {
 }
 
 // Parse checks that source is one JSON value and returns it. The source must not change until [Value.Release].
-func Parse(source []byte) (Value, error) {
+func Parse(source []byte) (Value, error) { return ParseWithin(source, func(int) bool { return true }) }
+
+// ErrNoRoom says that a claim was refused.
+var ErrNoRoom = errors.New("there is no room for more values")
+
+// ParseWithin is [Parse] with a budget. It claims room for keys and values as it meets them.
+func ParseWithin(source []byte, claim func(values int) bool) (Value, error) {
 	if len(source) > math.MaxInt32/2 {
 		return Value{}, errors.New("the JSON is too large")
 	}
 	source = bytes.TrimPrefix(source, []byte("\ufeff"))
-	p := parser{document: &document{source: source, text: make([]byte, 0, len(source)), nodes: make([]node, 0, 32+min(len(source)/256, 4096))}}
+	p := parser{claim: claim, document: &document{source: source, text: make([]byte, 0, len(source)), nodes: make([]node, 0, 32+min(len(source)/256, 4096))}}
 	err := p.value(0)
 	if p.skipSpace(); err == nil && p.at < len(source) {
 		err = p.unexpected()
@@ -53,7 +62,8 @@ func Parse(source []byte) (Value, error) {
 
 type parser struct {
 	*document
-	at int
+	at    int
+	claim func(values int) bool
 }
 
 func offset(n int) int32 { return int32(n) } //nolint:gosec // Parse has checked the size.
@@ -92,6 +102,9 @@ func (p *parser) value(depth int) (err error) {
 		return fmt.Errorf("the JSON has more than %d keys and values", MaxValues)
 	}
 	first, index := p.peek(), len(p.nodes)
+	if (index+1)%claimStep == 0 && !p.claim(claimStep) {
+		return ErrNoRoom
+	}
 	n := node{from: offset(p.at), textFrom: offset(len(p.text))}
 	p.nodes = append(p.nodes, n)
 	switch first {
