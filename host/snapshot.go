@@ -54,6 +54,9 @@ func (h *Host) Snapshot() Snapshot {
 	return s
 }
 
+// PluginRestarts counts each plugin's restarts, by name, over all its generations.
+func (h *Host) PluginRestarts() map[string]int { return h.supervisor.Restarts() }
+
 func (h *Host) redacted(err error) error {
 	if err == nil {
 		return nil

@@ -18,6 +18,7 @@ func (g *Handler) newMetrics() *metrics.Metrics {
 		InFlight:    g.load.calls.Load,
 		JournalLost: g.host.Journal().Lost,
 		Plugins:     func() []host.PluginInfo { return g.host.Plugins(impatient) },
+		Restarts:    g.host.PluginRestarts,
 	})
 }
 

@@ -18,7 +18,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
 		Short: "Find what is misconfigured",
-		Long:  "Check the configuration, start each plugin and look for keys. No provider is asked.\nThe exit status is 2 if something is wrong.",
+		Long:  "Check the configuration, start each plugin, open the journal and look for keys. No provider is asked.\nThe exit status is 2 if something is wrong.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return a.withHost(func(h *host.Host) error { return a.doctor(cmd.Context(), h) })
@@ -31,6 +31,9 @@ func (a *app) doctor(ctx context.Context, h *host.Host) error {
 	var plugins []string
 	for _, p := range h.Plugins(ctx) {
 		plugins = append(plugins, p.Name)
+	}
+	if err := h.Journal().Check(ctx); err != nil {
+		problems = append(problems, err)
 	}
 	if err := ctx.Err(); err != nil {
 		return err

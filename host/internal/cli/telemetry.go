@@ -93,7 +93,7 @@ func logCalls(options *host.Options) {
 	}
 }
 
-// logCall leaves out a failure's message, which may quote the prompt. The journal has it.
+// logCall leaves out a failure's message, which may quote the prompt.
 func logCall(log hclog.Logger, call host.CallEnd) {
 	outcome, attempts := call.Result.Outcome(), call.Result.Attempts
 	level := hclog.Info

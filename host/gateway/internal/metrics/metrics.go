@@ -21,6 +21,7 @@ type Sources struct {
 	InFlight    func() int64
 	JournalLost func() int64
 	Plugins     func() []host.PluginInfo
+	Restarts    func() map[string]int
 }
 
 // Metrics is a registry of its own, and the handler that serves it. It is safe for concurrent use.
@@ -46,7 +47,7 @@ func New(sources Sources) *Metrics {
 	}
 	m := &Metrics{
 		Handler:    promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
-		plugins:    newPlugins(sources.Plugins),
+		plugins:    newPlugins(sources),
 		calls:      counter("llmhost_calls_total", "Calls that ended, by the route of their last attempt.", "route", "outcome"),
 		attempts:   counter("llmhost_attempts_total", "Attempts, by failure code or OK.", "route", "code"),
 		retries:    counter("llmhost_retries_total", "Retries, by the route of the attempt that failed.", "route", "kind"),
@@ -77,9 +78,6 @@ func (m *Metrics) Ended(result host.Result, took time.Duration) {
 		switch {
 		case attempt.Failure != nil:
 			code = m.labels.code(attempt.Failure.Code())
-			if attempt.Failure.Origin() == llm.OriginPlugin {
-				m.plugins.look() // An upgrade may take this generation's restarts away before the next scrape.
-			}
 		case result.Finish.Reason == "": // Middleware cut it short.
 			code = string(llm.CodeUnknown)
 		}

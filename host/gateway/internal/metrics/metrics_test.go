@@ -16,13 +16,15 @@ import (
 
 type fixture struct {
 	*metrics.Metrics
-	plugins []host.PluginInfo
+	plugins  []host.PluginInfo
+	restarts map[string]int
 }
 
 func newFixture() *fixture {
 	f := new(fixture)
 	f.Metrics = metrics.New(metrics.Sources{
 		InFlight: func() int64 { return 2 }, JournalLost: func() int64 { return 7 }, Plugins: func() []host.PluginInfo { return f.plugins },
+		Restarts: func() map[string]int { return f.restarts },
 	})
 	return f
 }
@@ -94,19 +96,15 @@ func TestOddNamesAndNumbersSpoilNoScrape(t *testing.T) {
 		`plugin_up{plugin="a?"} 1`, `calls_in_flight 2`, `journal_records_lost_total 7`)
 }
 
-func TestRestartsAddUpAcrossUpgrades(t *testing.T) {
+func TestOnlyABrokenPluginIsDown(t *testing.T) {
 	f := newFixture()
-	f.plugins = []host.PluginInfo{{Name: "x", Generation: 1, Restarts: 2, State: host.PluginCrashing}}
-	f.expect(t, `plugin_restarts_total{plugin="x"} 2`, `plugin_up{plugin="x"} 0`)
+	f.restarts = map[string]int{"x": 4}
+	f.plugins = []host.PluginInfo{{Name: "x", State: host.PluginCrashing}, {Name: "unused", State: host.PluginIdle}}
+	f.expect(t, `plugin_up{plugin="x"} 0`, `plugin_up{plugin="unused"} 1`, `plugin_restarts_total{plugin="unused"} 0`)
 
-	f.plugins = []host.PluginInfo{
-		{Name: "x", Generation: 2, State: host.PluginRunning}, {Name: "x", Generation: 1, Restarts: 3, State: host.PluginDraining},
-	}
-	f.expect(t, `plugin_restarts_total{plugin="x"} 3`, `plugin_up{plugin="x"} 1`)
+	f.plugins = []host.PluginInfo{{Name: "x", State: host.PluginRunning}, {Name: "x", State: host.PluginDraining}}
+	f.expect(t, `plugin_up{plugin="x"} 1`)
 
-	// A generation that crashes under a call, and is gone before the next scrape.
-	f.plugins = []host.PluginInfo{{Name: "x", Generation: 3, Restarts: 1}}
-	f.end(host.Attempt{Route: "p", Plugin: "x", Failure: llm.Failf(llm.CodeTransport, "died").WithOrigin(llm.OriginPlugin)})
 	f.plugins = nil
 	if scrape := f.expect(t, `plugin_restarts_total{plugin="x"} 4`); strings.Contains(scrape, "llmhost_plugin_up") {
 		t.Error("a plugin that was removed is still listed as up or down")
