@@ -39,7 +39,7 @@ func EncodeState(notes []Note) string {
 }
 
 // decodeState takes state that is not ours, or is damaged, for none: its issuer is unknown.
-func decodeState(state string) (notes []Note) {
+func decodeState(state string) (notes []*Note) {
 	encoded, ours := strings.CutPrefix(state, statePrefix)
 	data, err := base64.RawURLEncoding.DecodeString(encoded)
 	if !ours || err != nil {
@@ -51,8 +51,8 @@ func decodeState(state string) (notes []Note) {
 		return nil
 	}
 	for list.More() {
-		var note Note
-		if list.Decode(&note) != nil || note.Replay == (llm.Replay{}) {
+		note := new(Note)
+		if list.Decode(note) != nil || note.Replay == (llm.Replay{}) {
 			return nil
 		}
 		notes = append(notes, note)
@@ -67,7 +67,7 @@ func decodeState(state string) (notes []Note) {
 // their replay state. Reasoning that only carried the state of other blocks is left out.
 func Restore(items []Item) []llm.Block {
 	blocks := make([]llm.Block, len(items))
-	var anchored []Note
+	var anchored []*Note
 	for i, item := range items {
 		blocks[i] = item.Block
 		for _, note := range decodeState(item.State) {
@@ -86,7 +86,7 @@ func Restore(items []Item) []llm.Block {
 	return slices.DeleteFunc(blocks, func(b llm.Block) bool { return b.Kind == llm.BlockReasoning && b.Text == "" && b.Replay == nil })
 }
 
-func attach(blocks []llm.Block, notes []Note) {
+func attach(blocks []llm.Block, notes []*Note) {
 	free := make(map[string][]int)
 	for i, b := range blocks {
 		anchor := Anchor(b)

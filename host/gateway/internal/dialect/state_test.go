@@ -11,7 +11,7 @@ import (
 
 func TestStateComesBackWholeOrNotAtAll(t *testing.T) {
 	notes := []Note{{Text: "hm", Replay: llm.Replay{Wire: llm.WireChat}}, {For: "text:1", Replay: llm.Replay{Data: "signature"}}}
-	if got := decodeState(EncodeState(notes)); !slices.Equal(got, notes) {
+	if got := decodeState(EncodeState(notes)); !slices.EqualFunc(got, notes, func(a *Note, b Note) bool { return *a == b }) {
 		t.Errorf("got %v, want %v", got, notes)
 	}
 	const note = `{"replay":{"data":"a"}}`
