@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"google.golang.org/grpc/mem"
+	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/llmhost/llmhost/internal/protocol"
@@ -48,6 +49,7 @@ func FuzzABatchIsReadAsTheGeneratedCodeWould(f *testing.F) {
 		}
 		f.Add(data)
 	}
+	f.Add(protowire.AppendVarint(protowire.AppendTag(nil, protowire.MaxValidNumber+1, protowire.VarintType), 0))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var batch protocol.Batch
 		var response pb.StreamResponse

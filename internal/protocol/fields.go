@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"cmp"
+	"fmt"
 	"unsafe"
 
 	"google.golang.org/grpc/mem"
@@ -112,6 +113,8 @@ func sift(data []byte, f field, take func(content []byte) error) (others []byte,
 		switch {
 		case size < 0:
 			return nil, protowire.ParseError(size)
+		case !number.IsValid():
+			return nil, fmt.Errorf("%d is no field number", number)
 		case number == f && kind == protowire.BytesType:
 			_, _, tagSize := protowire.ConsumeTag(data)
 			content, _ := protowire.ConsumeBytes(data[tagSize:])
