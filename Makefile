@@ -28,7 +28,7 @@ NODE_MODULES = examples/node-chat/node_modules/.package-lock.json
 CLIENTS      = test/clients/node_modules/.package-lock.json
 PAGE         = test/page/node_modules/.package-lock.json
 
-.PHONY: build test test-postgres test-examples test-clients test-page lint lint-page lint-examples bench chaos demo generate install uninstall dist cross test-install clean
+.PHONY: build test test-postgres test-examples test-clients test-page lint lint-page lint-examples bench chaos limits fuzz demo generate install uninstall dist cross test-install clean
 
 build:
 	$(GOBUILD) -o bin/ ./host/cmd/llmhost
@@ -41,7 +41,7 @@ test:
 # The suites of the journal and the conversations, on a throwaway server. Needs Debian's postgresql.
 test-postgres:
 	pg_virtualenv -t sh -c 'export LLMHOST_TEST_POSTGRES="postgres://$$PGUSER:$$PGPASSWORD@$$PGHOST:$$PGPORT/postgres" && \
-		$(RACETEST) ./host/journal ./test/sessions && $(RACETEST) -run Replicas ./host/cmd/llmhost'
+		$(RACETEST) ./host/journal ./host/internal/database ./test/sessions && $(RACETEST) -run Replicas ./host/cmd/llmhost'
 
 # Needs Node.js, and a Python with grpcio and grpcio-tools.
 test-examples: $(NODE_MODULES)
@@ -92,6 +92,20 @@ CALLS ?= 10000
 SEED  ?= 1
 chaos:
 	$(GOTEST) -tags chaos -v -timeout 30m ./test/chaos -calls $(CALLS) -seed $(SEED)
+
+# Needs Linux and prlimit. LIMITS takes flags such as -divide 1, which needs 6 GB of memory.
+limits:
+	$(GOTEST) -tags chaos -v -timeout 30m ./test/limits $(LIMITS)
+
+# The Messages target goes by its file, since another test of that package needs Anthropic's SDK.
+FUZZTIME ?= 3m
+FUZZ      = go test -vet=off -run '^$$' -fuzz Fuzz -fuzztime $(FUZZTIME) -fuzzminimizetime 0
+fuzz:
+	$(FUZZ) ./host/gateway/internal/chat
+	$(FUZZ) ./host/gateway/internal/responses
+	$(FUZZ) ./host/gateway/internal/messages/parse_test.go
+	$(FUZZ) ./host/gateway/internal/jsondoc
+	$(FUZZ) ./internal/protocol
 
 demo: build
 	bin/llmhost demo
