@@ -103,6 +103,7 @@ func TestABrokenJournalFailsNoCall(t *testing.T) {
 
 	u.run("run", "hi").expect(t, 0, "whole")
 	u.run("log").expect(t, 2, "journal.db", "not a database")
+	u.run("doctor").expect(t, 2, "journal.db", "not a database")
 	left, err := os.ReadFile(path)
 	must(t, err)
 	equal(t, damage, string(left))

@@ -106,7 +106,7 @@ func TestCommandsThatMakeNoCallCreateNoDatabase(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	u.install("llm-deepseek", "llm-retry", "codebuddy")
-	for _, command := range []string{"doctor", "plugins", "models", "accounts", "version", "demo"} {
+	for _, command := range []string{"plugins", "models", "accounts", "version", "demo"} {
 		u.run(command).expect(t, 0)
 		if _, err := os.Stat(u.databaseFile()); !os.IsNotExist(err) {
 			t.Fatalf("after %s, looking for the database gave %v", command, err)
