@@ -27,9 +27,9 @@ func Tune() {
 func afterCollection(previous int) {
 	parts := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}, {Name: "/gc/scan/globals:bytes"}}
 	metrics.Read(parts)
-	live := uint64(1)
+	live := 1.0
 	for _, part := range parts {
-		live += part.Value.Uint64()
+		live += float64(part.Value.Uint64())
 	}
 	// In steps, because each change stops the world.
 	percent := int(min(max(floorBytes*100/live, 100+minPercent)-100, maxPercent)) / minPercent * minPercent
