@@ -41,7 +41,7 @@ test:
 # The suites of the journal and the conversations, on a throwaway server. Needs Debian's postgresql.
 test-postgres:
 	pg_virtualenv -t sh -c 'export LLMHOST_TEST_POSTGRES="postgres://$$PGUSER:$$PGPASSWORD@$$PGHOST:$$PGPORT/postgres" && \
-		$(RACETEST) ./host/journal ./host/internal/database ./test/sessions && $(RACETEST) -run Replicas ./host/cmd/llmhost'
+		$(GOTEST) ./host/journal ./host/internal/database ./test/sessions && $(GOTEST) -run Replicas ./host/cmd/llmhost'
 
 # Needs Node.js, and a Python with grpcio and grpcio-tools.
 test-examples: $(NODE_MODULES)
