@@ -18,8 +18,8 @@ GOLANGCI = $(shell go tool -modfile=tools/lint/go.mod -n golangci-lint)
 HAS_CC := $(shell go env CGO_ENABLED)
 export CGO_ENABLED = 0
 export GOFLAGS += -trimpath -gcflags=all=-dwarf=false
-# The official SDKs, which tests use as clients, would take minutes to optimize and instrument.
-CHECKED  = $(if $(filter 1,$(HAS_CC)),-race) $(foreach sdk,openai anthropics,'-gcflags=github.com/$(sdk)/...=-N -l -dwarf=false -race=false')
+# The official SDKs, which tests use as clients, would take a minute to optimize.
+CHECKED  = $(if $(filter 1,$(HAS_CC)),-race) $(foreach sdk,openai anthropics,'-gcflags=github.com/$(sdk)/...=-N -l -dwarf=false')
 RACETEST = CGO_ENABLED=$(HAS_CC) go test $(CHECKED) -vet=off -count=1
 GOTEST   = go test -vet=off -count=1
 TAGS     = chaos,clients,examples,install,page
