@@ -10,8 +10,8 @@ SOURCE_DATE_EPOCH ?= $(shell git log -1 --format=%ct 2>/dev/null || echo 9466848
 RELEASE  = -ldflags '-s -w -X github.com/llmhost/llmhost/internal/buildinfo.stamped=$(VERSION)'
 # The host refuses a plugin that other users can write to.
 GOBUILD  = umask 022 && go build $(RELEASE)
-BUF      = go tool -modfile=tools/buf/go.mod buf
-GOLANGCI = $(shell go tool -modfile=tools/lint/go.mod -n golangci-lint)
+BUF      ?= go tool -modfile=tools/buf/go.mod buf
+GOLANGCI ?= $(shell go tool -modfile=tools/lint/go.mod -n golangci-lint)
 
 # Compiling is most of the time that checks take, so they share two sets of flags. Programs are
 # built as for a release. Tests and linters get the race detector, if there is a C compiler for it.
