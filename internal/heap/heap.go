@@ -25,14 +25,17 @@ func Tune() {
 }
 
 func afterCollection(previous int) {
-	parts := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}, {Name: "/gc/scan/globals:bytes"}}
-	metrics.Read(parts)
-	live := 1.0
-	for _, part := range parts {
-		live += float64(part.Value.Uint64())
+	parts := []metrics.Sample{
+		{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}, {Name: "/gc/scan/globals:bytes"},
+		{Name: "/memory/classes/heap/stacks:bytes"},
 	}
+	metrics.Read(parts)
+	size := func(part int) float64 { return float64(parts[part].Value.Uint64()) }
+	live, stacksInUse, globals, stacks := size(0), size(1), size(2), size(3)
+	// Whole stacks count against the floor, but Go takes the percentage of what it scans.
+	garbage := floorBytes - live - stacks
 	// In steps, because each change stops the world.
-	percent := int(min(max(floorBytes*100/live, 100+minPercent)-100, maxPercent)) / minPercent * minPercent
+	percent := int(min(max(garbage*100/(1+live+stacksInUse+globals), minPercent), maxPercent)) / minPercent * minPercent
 	if percent != previous {
 		debug.SetGCPercent(percent)
 	}
