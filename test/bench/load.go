@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -109,7 +110,7 @@ func (w work) call(ctx context.Context, target *server, d dialect, body []byte) 
 	}
 	defer response.Body.Close()
 
-	var text []byte
+	var text, last []byte
 	ended, lines := false, bufio.NewScanner(response.Body)
 	for lines.Scan() {
 		if _, rest, found := bytes.Cut(lines.Bytes(), []byte(d.beforeText)); found {
@@ -119,13 +120,17 @@ func (w work) call(ctx context.Context, target *server, d dialect, body []byte) 
 			}
 		}
 		ended = ended || bytes.Contains(lines.Bytes(), []byte(d.end))
+		if len(lines.Bytes()) > 0 {
+			last = append(last[:0], lines.Bytes()...)
+		}
 	}
 	var want []byte
 	for i := range w.chunks {
 		want = appendWord(want, i)
 	}
-	if lines.Err() != nil || !ended || !bytes.Equal(text, want) {
-		return 0, fmt.Errorf("a wrong answer from %s: %s, %d of %d bytes, read error %w", target.url, response.Status, len(text), len(want), lines.Err())
+	if !ended || !bytes.Equal(text, want) {
+		return 0, errors.Join(lines.Err(), fmt.Errorf("no whole answer from %s: %s, %d of %d bytes, marked as whole: %t, last line: %q",
+			target.url, response.Status, len(text), len(want), ended, last))
 	}
-	return first, nil
+	return first, lines.Err()
 }
