@@ -110,7 +110,7 @@ func (a *attempt) receive(stream grpc.ClientStream, clock *streamClock) (*llm.Fa
 	var batch protocol.Batch
 	for {
 		clock.start()
-		err := stream.RecvMsg(&batch)
+		err := a.process.Receive(stream, &batch)
 		clock.stop()
 		if err != nil {
 			return nil, err

@@ -200,20 +200,6 @@ func TestAFolderThatOthersCanWriteIsRefused(t *testing.T) {
 	f.serves("p/ok", "whole")
 }
 
-func TestAFrozenPluginIsReplaced(t *testing.T) {
-	t.Parallel()
-	f := setUp(t, "", "misfit").watch()
-	frozen := f.plugin("misfit").PID
-	_, err := f.Call(t.Context(), ask("misfit/hang", ""), host.CallOptions{OnEvent: func(e host.Event) error {
-		if e.Chunk.IsOutput() {
-			return syscall.Kill(frozen, syscall.SIGSTOP)
-		}
-		return nil
-	}})
-	_ = wantFailure(t, err, llm.CodeTransport, "health check")
-	equal(t, "the next answer", f.answer("misfit/ok"), "whole")
-}
-
 func TestACrashLoopBacksOffAndHealsByItself(t *testing.T) {
 	t.Parallel()
 	f := setUp(t, "providers: {p: {plugin: flaky}}")

@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -28,8 +29,6 @@ const (
 	// exitGrace is how long a process that has stopped answering has to exit by
 	// itself, which tells more than killing it.
 	exitGrace = 500 * time.Millisecond
-	// HealthTimeout is how long a plugin has to answer a health check.
-	HealthTimeout = 3 * time.Second
 )
 
 // ErrDied marks a start that failed because the program exited.
@@ -52,6 +51,8 @@ type Process struct {
 	conn   *grpc.ClientConn
 	health health.HealthClient
 	child  *child
+	// arrivals counts the batches that were fresh when Receive got them.
+	arrivals atomic.Uint64
 	// release frees the connection, once the process is gone.
 	release func()
 	clean   sync.Once
@@ -94,7 +95,7 @@ func (p *Process) use(conn *grpc.ClientConn) {
 	p.conn, p.PluginServiceClient, p.health = conn, pb.NewPluginServiceClient(conn), health.NewHealthClient(conn)
 }
 
-// Open is Stream for the types that [protocol.Codec] is quick with. Receive into a [protocol.Batch].
+// Open is Stream for the types that [protocol.Codec] is quick with. Read with [Process.Receive].
 func (p *Process) Open(ctx context.Context, call *protocol.Call) (grpc.ClientStream, error) {
 	stream, err := p.conn.NewStream(ctx, &grpc.StreamDesc{ServerStreams: true}, pb.PluginService_Stream_FullMethodName)
 	if err != nil {
@@ -151,27 +152,6 @@ func (p *Process) Obituary() string {
 		return *reason + p.child.output.lastWords()
 	}
 	return fmt.Sprintf("died (%s)%s", p.child.exitStatus, p.child.output.lastWords())
-}
-
-// Check asks the plugin's health service.
-func (p *Process) Check(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, HealthTimeout)
-	defer cancel()
-	response, err := p.health.Check(ctx, &health.HealthCheckRequest{Service: "plugin"})
-	if err == nil && response.GetStatus() != health.HealthCheckResponse_SERVING {
-		return fmt.Errorf("its health is %s", response.GetStatus())
-	}
-	return err
-}
-
-// Lost tells a dead plugin from a live one that answered UNAVAILABLE. One that runs
-// but cannot be reached is killed.
-func (p *Process) Lost(ctx context.Context) bool {
-	if p.Alive() && (p.Check(ctx) == nil || ctx.Err() != nil) {
-		return false
-	}
-	p.waitOrKill(exitGrace, "stopped answering and was killed")
-	return true
 }
 
 // Stop ends the plugin's standard input, kills it if it does not exit, and cleans up.

@@ -3,7 +3,7 @@
 // the rest, and makes it another version as far as the host can tell:
 //
 //	mode     sdk (the default), raw, relay, recovery, or a way of failing to start
-//	flaw     the conformance rule that a relay breaks
+//	flaw     the conformance rule that a relay breaks, or "health" for raw to answer no check
 //	route    the route to offer, "misfit" by default
 //	version  what Describe and the model "version" answer
 //	retries  the maxRetries of its own policy
@@ -24,7 +24,7 @@ func main() {
 	route := cmp.Or(options.Get("route"), "misfit")
 	switch options.Get("mode") {
 	case "raw":
-		serveRaw(route)
+		serveRaw(route, options.Get("flaw"))
 	case "relay":
 		serveRelay(route, options.Get("flaw"))
 	case "recovery":

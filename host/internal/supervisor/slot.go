@@ -19,7 +19,8 @@ const (
 	steadyAfter  = 10 * time.Second
 	firstBackoff = 100 * time.Millisecond
 	maxBackoff   = 5 * time.Second
-	// healthInterval and two checks of launch.HealthTimeout find a frozen plugin within 8 s.
+	// healthInterval and two checks of launch.HealthTimeout find a frozen plugin within 8 s,
+	// or 9 s if it froze during a check.
 	healthInterval = 2 * time.Second
 	spareIdle      = 30 * time.Second
 )
