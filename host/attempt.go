@@ -110,11 +110,12 @@ func (a *attempt) receive(stream grpc.ClientStream, clock *streamClock) (*llm.Fa
 	var batch protocol.Batch
 	for {
 		clock.start()
-		err := a.process.Receive(stream, &batch)
-		clock.stop()
+		err := stream.RecvMsg(&batch)
+		waited := clock.stop()
 		if err != nil {
 			return nil, err
 		}
+		a.process.NoteBatch(waited)
 		for _, chunk := range batch.Chunks {
 			if failure := a.check(&chunk); failure != nil {
 				return failure, nil

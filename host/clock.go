@@ -44,13 +44,15 @@ func (c *streamClock) arm(timer **time.Timer, after time.Duration, format string
 	*timer = time.AfterFunc(after, func() { c.cancel(llm.Failf(llm.CodeTimeout, format, limit)) })
 }
 
-func (c *streamClock) stop() {
-	c.withoutProgress += time.Since(c.since)
+func (c *streamClock) stop() (waited time.Duration) {
+	waited = time.Since(c.since)
+	c.withoutProgress += waited
 	for _, timer := range [...]*time.Timer{c.idleTimer, c.stallTimer} {
 		if timer != nil {
 			timer.Stop()
 		}
 	}
+	return waited
 }
 
 // progress restarts the stall timeout, unless the chunk adds nothing to the answer.

@@ -5,12 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	health "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/status"
-
-	"github.com/llmhost/llmhost/internal/protocol"
 )
 
 const (
@@ -21,14 +18,11 @@ const (
 	freshAfter = time.Millisecond
 )
 
-// Receive reads a stream's next batch, and takes it as a sign of life.
-func (p *Process) Receive(stream grpc.ClientStream, batch *protocol.Batch) error {
-	start := time.Now()
-	err := stream.RecvMsg(batch)
-	if err == nil && time.Since(start) >= freshAfter {
+// NoteBatch takes a stream's batch as a sign of life, if the host had to wait for it.
+func (p *Process) NoteBatch(waited time.Duration) {
+	if waited >= freshAfter {
 		p.arrivals.Add(1)
 	}
-	return err
 }
 
 // Check asks the plugin's health service. A plugin that streams meanwhile may miss the deadline:

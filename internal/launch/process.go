@@ -51,7 +51,7 @@ type Process struct {
 	conn   *grpc.ClientConn
 	health health.HealthClient
 	child  *child
-	// arrivals counts the batches that were fresh when Receive got them.
+	// arrivals counts the fresh batches of all streams.
 	arrivals atomic.Uint64
 	// release frees the connection, once the process is gone.
 	release func()
@@ -95,7 +95,7 @@ func (p *Process) use(conn *grpc.ClientConn) {
 	p.conn, p.PluginServiceClient, p.health = conn, pb.NewPluginServiceClient(conn), health.NewHealthClient(conn)
 }
 
-// Open is Stream for the types that [protocol.Codec] is quick with. Read with [Process.Receive].
+// Open is Stream for the types that [protocol.Codec] is quick with. Receive into a [protocol.Batch].
 func (p *Process) Open(ctx context.Context, call *protocol.Call) (grpc.ClientStream, error) {
 	stream, err := p.conn.NewStream(ctx, &grpc.StreamDesc{ServerStreams: true}, pb.PluginService_Stream_FullMethodName)
 	if err != nil {
