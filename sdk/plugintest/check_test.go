@@ -5,6 +5,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -108,29 +109,33 @@ func TestBrokenPluginsFailOnTheRightLine(t *testing.T) {
 
 		"mode=recovery&fault=stall&marker=" + filepath.Join(t.TempDir(), "once"): {"recover", "took over"},
 	}
-	// All are written first, because a fork during a write makes the file busy. They
-	// then run a few at a time, since several only wait for a deadline.
+	// All are written first, because a fork during a write makes the file busy.
 	paths := map[string]string{}
 	for options := range cases {
 		paths[options] = misfit(t, options)
 	}
-	var running sync.WaitGroup
-	slots := make(chan struct{}, 5)
-	for options, want := range cases {
-		running.Go(func() {
-			slots <- struct{}{}
-			defer func() { <-slots }()
-			name, _, _ := strings.Cut(options, "&marker")
-			t.Run(name, func(t *testing.T) {
-				report := plugintest.Check(t.Context(), paths[options], plugintest.Options{Timeout: 5 * time.Second})
-				expect(t, report, plugintest.Fail, want.rules, want.phrase)
-				if report.OK() != (want.rules == "") {
-					t.Errorf("OK() = %v", report.OK())
-				}
-			})
+	try := func(options string, timeout time.Duration) {
+		name, _, _ := strings.Cut(options, "&marker")
+		t.Run(name, func(t *testing.T) {
+			report, want := plugintest.Check(t.Context(), paths[options], plugintest.Options{Timeout: timeout}), cases[options]
+			expect(t, report, plugintest.Fail, want.rules, want.phrase)
+			if report.OK() != (want.rules == "") {
+				t.Errorf("OK() = %v", report.OK())
+			}
 		})
 	}
-	running.Wait()
+	// These wait out a deadline, beside the rest, for which none should ever pass.
+	stuck := []string{"mode=silent", relay + "deaf", relay + "serial"}
+	var waiting sync.WaitGroup
+	for _, options := range stuck {
+		waiting.Go(func() { try(options, 15*time.Second) })
+	}
+	for options := range cases {
+		if !slices.Contains(stuck, options) {
+			try(options, time.Minute)
+		}
+	}
+	waiting.Wait()
 }
 
 func TestAsksOnlyAnAdapterThatIsPointedAtTheMock(t *testing.T) {

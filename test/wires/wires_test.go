@@ -32,14 +32,15 @@ func TestMain(m *testing.M) {
 
 var wires = map[string]llm.Wire{"chat": llm.WireChat, "responses": llm.WireResponses, "messages": llm.WireMessages, "gemini": llm.WireGemini}
 
-// open serves one route for each wire, named as in wires.
+// open serves one route for each wire, named as in wires, and its twin impatient-NAME, which soon gives up on a stall.
 func open(t *testing.T, script mock.Script) (*host.Host, *mock.Server) {
 	t.Helper()
 	provider := mock.Start(script)
 	t.Cleanup(provider.Close)
 	config, dir := "providers:\n", t.TempDir()
 	for route, wire := range wires {
-		config += fmt.Sprintf("  %s: {plugin: llm-pi-ai, api: %s, baseURL: %q, stallTimeoutMs: 1000}\n", route, wire, provider.URL)
+		config += fmt.Sprintf("  %s: {plugin: llm-pi-ai, api: %s, baseURL: %q}\n", route, wire, provider.URL)
+		config += fmt.Sprintf("  impatient-%s: {plugin: llm-pi-ai, api: %s, baseURL: %q, stallTimeoutMs: 500}\n", route, wire, provider.URL)
 	}
 	if err := os.WriteFile(filepath.Join(dir, "llmhost.yaml"), []byte(config), 0o600); err != nil {
 		t.Fatal(err)
@@ -70,6 +71,9 @@ func TestEachFaultHasItsCodeOnEveryWire(t *testing.T) {
 			t.Run(route+"/"+string(fault), func(t *testing.T) {
 				t.Parallel()
 				request := &llm.Request{Model: route + "/" + string(fault), Messages: []llm.Message{llm.User("hello")}}
+				if want == llm.CodeTimeout {
+					request.Model = "impatient-" + request.Model
+				}
 				result, err := h.Call(t.Context(), request, host.CallOptions{})
 				if failure := result.Finish.Failure; failure == nil || failure.Code() != want {
 					t.Errorf("got %q, %v; want %s", result.Message.Text(), err, want)
