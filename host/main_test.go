@@ -70,7 +70,16 @@ func (f *fixture) configure(config string) {
 // misfit writes the misbehaving plugin, with options as its package describes them.
 func (f *fixture) misfit(name, options string) *fixture {
 	f.t.Helper()
-	must(f.t, os.WriteFile(filepath.Join(f.dir, testbuild.Executable(name)), misfitBinary(f.t, options), 0o700))
+	return f.place(name, misfitBinary(f.t, options), 0o700)
+}
+
+// place brings a file in by a rename, so a watching host sees no state in between.
+func (f *fixture) place(name string, content []byte, mode os.FileMode) *fixture {
+	f.t.Helper()
+	staged := filepath.Join(f.t.TempDir(), name)
+	must(f.t, os.WriteFile(staged, content, 0o600))
+	must(f.t, os.Chmod(staged, mode))
+	must(f.t, os.Rename(staged, filepath.Join(f.dir, testbuild.Executable(name))))
 	return f
 }
 

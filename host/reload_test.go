@@ -99,19 +99,18 @@ func TestABadChangeChangesNothing(t *testing.T) {
 	f := setUp(t, good).misfit("misfit", "version=1").watch()
 	pid := f.plugin("misfit").PID
 	for words, change := range map[string]func(){
-		"does not replace":  func() { must(t, os.WriteFile(filepath.Join(f.dir, "misfit"), misfitBinary(t, "")[:100_000], 0o700)) },
+		"does not replace":  func() { f.place("misfit", misfitBinary(t, "")[:100_000], 0o700) },
 		"libfoo.so":         func() { f.misfit("misfit", "mode=exit") },
 		"lacks a role":      func() { f.misfit("misfit", "mode=recovery") },
 		"takes no settings": func() { f.misfit("misfit", "mode=raw") },
 		"not valid YAML":    func() { f.configure("providers: {") },
 		"greting":           func() { f.configure("providers: {misfit: {greting: '?'}}") },
-		"other users":       func() { must(t, os.Chmod(filepath.Join(f.misfit("misfit", "version=2").dir, "misfit"), 0o777)) },
+		"other users":       func() { f.place("misfit", misfitBinary(t, "version=2"), 0o777) },
 	} {
 		change()
 		wantText(t, fmt.Sprint(f.Reload(t.Context())), words)
 		equal(t, "after "+words, f.answer("misfit/version"), "1!")
 
-		must(t, os.Remove(filepath.Join(f.dir, "misfit")))
 		f.misfit("misfit", "version=1").configure(good)
 		must(t, f.Reload(t.Context()))
 	}
