@@ -4,6 +4,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/llmhost/llmhost/sdk/plugintest"
 )
@@ -15,5 +16,5 @@ func TestKeepsThePluginProtocol(t *testing.T) {
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("go build: %v\n%s", err, output)
 	}
-	plugintest.Test(t, program, plugintest.Options{})
+	plugintest.Test(t, program, plugintest.Options{Timeout: time.Minute})
 }

@@ -117,7 +117,7 @@ func TestConforms(t *testing.T) {
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
-	plugintest.Test(t, program, plugintest.Options{})
+	plugintest.Test(t, program, plugintest.Options{Timeout: time.Minute})
 }
 
 func TestPolicyRetriesA400TwiceBeforeOutput(t *testing.T) {

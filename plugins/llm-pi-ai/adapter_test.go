@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
@@ -209,5 +210,5 @@ func TestConforms(t *testing.T) {
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
-	plugintest.Test(t, program, plugintest.Options{Route: "custom", Settings: `{"api":"openai-completions"}`})
+	plugintest.Test(t, program, plugintest.Options{Route: "custom", Settings: `{"api":"openai-completions"}`, Timeout: time.Minute})
 }

@@ -65,7 +65,7 @@ func expect(t *testing.T, report plugintest.Report, status plugintest.Status, ru
 }
 
 func TestRunsAsSubtests(t *testing.T) {
-	plugintest.Test(t, programs.Path("llm-deepseek"), plugintest.Options{})
+	plugintest.Test(t, programs.Path("llm-deepseek"), plugintest.Options{Timeout: time.Minute})
 }
 
 func TestGoodPluginsPassEveryRuleThatApplies(t *testing.T) {
@@ -78,7 +78,7 @@ func TestGoodPluginsPassEveryRuleThatApplies(t *testing.T) {
 		"echo":         {plugintest.Pass, "handshake health describe configure unknown-key exit"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			report := plugintest.Check(t.Context(), programs.Path(name), plugintest.Options{})
+			report := plugintest.Check(t.Context(), programs.Path(name), plugintest.Options{Timeout: time.Minute})
 			expect(t, report, plugintest.Fail, "", "")
 			expect(t, report, want.status, want.rules, "")
 		})
