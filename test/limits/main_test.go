@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -72,10 +73,16 @@ func serve(t *testing.T, limit int, more string) *gateway {
 	stderr, err := cmd.StderrPipe()
 	must(t, err)
 	must(t, cmd.Start())
+	var logged strings.Builder
+	var logging sync.WaitGroup
 	t.Cleanup(func() {
 		_ = cmd.Process.Signal(syscall.SIGTERM)
+		logging.Wait()
 		if err := cmd.Wait(); err != nil {
 			t.Error("the gateway ended with", err)
+		}
+		if t.Failed() {
+			t.Logf("the gateway logged:\n%.4000s", logged.String())
 		}
 	})
 	for lines := bufio.NewScanner(stderr); g.url == ""; _, g.url, _ = strings.Cut(lines.Text(), "listens on ") {
@@ -83,7 +90,7 @@ func serve(t *testing.T, limit int, more string) *gateway {
 			t.Fatal("the gateway did not start")
 		}
 	}
-	go func() { _, _ = io.Copy(io.Discard, stderr) }()
+	logging.Go(func() { _, _ = io.Copy(&logged, stderr) })
 	g.ask("chat").expect(t, http.StatusOK, answer)
 	tree := proctree.Of(cmd.Process.Pid)
 	t.Cleanup(func() {
