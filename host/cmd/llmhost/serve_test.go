@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/llmhost/llmhost/internal/launch"
 	"github.com/llmhost/llmhost/sdk/plugintest/mock"
 )
 
@@ -157,4 +158,21 @@ func TestServeRefusesToStart(t *testing.T) {
 	u.run("serve", "--drain", "-1s").expect(t, 2, "--drain")
 	u.configureWith("gateway: {tokenEnv: UNSET_TOKEN}")
 	u.run("serve", "--listen", "127.0.0.1:0").expect(t, 2, "UNSET_TOKEN")
+}
+
+func TestAGatewayThatIsPausedDoesNotBlameItsPlugin(t *testing.T) {
+	t.Parallel()
+	s, pid := serveVictim(t)
+	must(t, syscall.Kill(pid, syscall.SIGSTOP))
+	time.Sleep(2500 * time.Millisecond) // A health check is now waiting.
+	for range 2 {
+		s.signal(syscall.SIGSTOP)
+		time.Sleep(launch.HealthTimeout)
+		s.signal(syscall.SIGCONT)
+		time.Sleep(200 * time.Millisecond)
+	}
+	if err := syscall.Kill(pid, syscall.SIGCONT); err != nil {
+		t.Error("the plugin was killed:", err)
+	}
+	s.finish().expect(t, 0)
 }

@@ -60,19 +60,24 @@ func TestMetricsCountCallsAndObeyTheToken(t *testing.T) {
 	s.finish().expect(t, 0, "call recovered", "call failed")
 }
 
-func TestAScrapeAsksNoPluginAndCountsItsRestart(t *testing.T) {
-	t.Parallel()
+// serveVictim starts a gateway with a plugin named victim, for the test to signal.
+func serveVictim(t *testing.T) (s *served, pid int) {
+	t.Helper()
 	u := newUser(t)
 	folder := programs.Folder(t, "llm-deepseek")
 	script := fmt.Sprintf("#!/bin/sh\necho my pid is $$ >&2\nexec %q\n", programs.Path("llm-retry"))
 	must(t, os.WriteFile(folder+"/victim", []byte(script), 0o700))
 	u.env = append(u.env, "LLMHOST_PLUGINS_DIR="+folder)
-	s := u.serve()
-	var pid int
+	s = u.serve()
 	_, said, _ := strings.Cut(s.said, "victim: my pid is ")
 	_, err := fmt.Sscan(said, &pid)
 	must(t, err)
+	return s, pid
+}
 
+func TestAScrapeAsksNoPluginAndCountsItsRestart(t *testing.T) {
+	t.Parallel()
+	s, pid := serveVictim(t)
 	must(t, syscall.Kill(pid, syscall.SIGSTOP))
 	_, frozen := s.scrape("")
 	must(t, syscall.Kill(pid, syscall.SIGKILL))

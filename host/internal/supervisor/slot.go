@@ -142,7 +142,7 @@ func (g *Generation) live(s *slot, r *run) {
 			if g.vacate(s, r) {
 				return
 			}
-			// Two checks, because one also fails when the host itself was paused.
+			// Two checks, because a plugin may be slow once, and a kill fails all its calls.
 			if g.file.attach == "" && !g.healthy(process) && !g.healthy(process) {
 				process.Kill("failed its health check and was killed")
 			}
