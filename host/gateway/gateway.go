@@ -78,7 +78,7 @@ func (g *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Connection", "close")
 	}
 	if g.mux.ServeHTTP(w, r); w.Header().Get("Connection") == "close" {
-		discardBody(w, r, min(linger, g.options.ClientTimeout))
+		discardBody(w, r, g.options.ClientTimeout)
 	}
 }
 

@@ -134,9 +134,10 @@ func nextRoom(room, announced int) int {
 
 // discardBody follows a response that came before the end of the request. Many clients read
 // nothing until they have sent all, and would see a broken pipe in place of the refusal.
-func discardBody(w http.ResponseWriter, r *http.Request, patience time.Duration) {
-	controller, deadline := http.NewResponseController(w), time.Now().Add(patience)
-	if controller.SetReadDeadline(deadline) == nil && controller.SetWriteDeadline(deadline) == nil && controller.Flush() == nil {
+func discardBody(w http.ResponseWriter, r *http.Request, clientTimeout time.Duration) {
+	controller := http.NewResponseController(w)
+	sent := controller.SetWriteDeadline(time.Now().Add(clientTimeout)) == nil && controller.Flush() == nil
+	if controller.SetReadDeadline(time.Now().Add(min(linger, clientTimeout))) == nil && sent {
 		_, _ = io.Copy(io.Discard, r.Body)
 	}
 }
